@@ -1,0 +1,1 @@
+"""Find a handful of markers among thousands of features."""
