@@ -1,0 +1,82 @@
+"""Turns a table into bit planes: few-valued and text columns by value, the others by bins."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .inputs import FEW_VALUES, MISSING, Table, check_choice, check_count
+from .kernels import columns as kernels
+from .threads import share
+
+BINNINGS = {"quantile": kernels.QUANTILE, "uniform": kernels.UNIFORM, "sd": kernels.SD}
+_TILE_BYTES = 1 << 19
+
+
+def for_tiles(table: Table, work: Callable[[int, np.ndarray], None], nanoseconds_a_value: float) -> None:
+    """Call `work(first, tile)` on read-only tiles of features × samples, small enough to stay in cache."""
+    source, (n, p) = table.source, table.shape
+    width = max(32, _TILE_BYTES // (n * (source.itemsize if isinstance(source, np.ndarray) else 8)))
+
+    def run(start: int, stop: int) -> None:
+        room = None
+        for first in range(start, stop, width):
+            last = min(first + width, stop)
+            if isinstance(source, list):
+                tile = np.array(source[first:last])
+            elif source.flags.c_contiguous and min(n, last - first) >= 8:
+                room = np.empty((last - first, n), source.dtype) if room is None else room
+                kernels.transpose(_read_only(source), first, tile := room[: last - first])
+            else:
+                tile = np.ascontiguousarray(source[:, first:last].T)
+            work(first, _read_only(tile))
+
+    share(run, p, n * p * nanoseconds_a_value)
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    """numba would compile once for writable arrays and again for others."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def to_planes(table: Table, bins: int, binning: str, missing: str) -> tuple[np.ndarray, np.ndarray]:
+    """The bit planes, levels × features × words, and each feature's number of levels. Planes past that are not set."""
+    check_count("bins", bins, 2, 255)
+    check_choice("binning", binning, BINNINGS)
+    check_choice("missing", missing, MISSING)
+    (n, p), is_low = table.shape, missing == "low"
+    most = max(FEW_VALUES, int(bins))
+    bins = 3 if binning == "sd" else int(bins)
+    limits, low = np.full(p, most, np.uint8), np.full(p, is_low)
+    if table.codings:
+        text = list(table.codings)
+        most = max(most, *(len(coding.numbers) for coding in table.codings.values()))
+        limits[text], low[text] = most, False
+    planes = np.empty((max(most, 2 * bins - 1), p, -(-n // 64)), np.int64)
+    n_levels = np.empty(p, np.int16)
+
+    def code(first: int, tile: np.ndarray) -> None:
+        if n_many := kernels.code_few_valued(tile.reshape(-1), n, first, low, limits, planes, n_levels):
+            many = (n_levels[first : first + len(tile)] == kernels.MANY_VALUED).nonzero()[0]
+            flat = np.empty(n_many * n + 64)
+            values = flat[:-64].reshape(n_many, n)
+            values[:] = tile if n_many == len(tile) else tile[many]
+            kernels.code_bins(flat, np.sort(values), first + many, bins, BINNINGS[binning], is_low, planes, n_levels)
+
+    is_float = isinstance(table.source, np.ndarray) and table.source.dtype.kind == "f"
+    for_tiles(table, code, 2 if is_float else 0.3)
+    if n_levels.min() == kernels.INFINITE:
+        table.refuse_infinity(np.flatnonzero(n_levels == kernels.INFINITE))
+    return planes, n_levels
+
+
+def pack(members: np.ndarray) -> np.ndarray:
+    """Rows of booleans, one a sample, as rows of words."""
+    packed = np.zeros((len(members), -(-members.shape[1] // 64) * 8), np.uint8)
+    packed[:, : -(-members.shape[1] // 8)] = np.packbits(members, axis=1, bitorder="little")
+    return packed.view(np.int64)
+
+
+def unpack(words: np.ndarray, n: int) -> np.ndarray:
+    return np.unpackbits(np.ascontiguousarray(words).view(np.uint8), axis=-1, count=n, bitorder="little").view(bool)

@@ -1,0 +1,85 @@
+"""Splits of the samples into training and test folds."""
+
+from typing import Any
+
+import numpy as np
+
+from .inputs import Table, Target, check_count, read_labels, some
+
+Split = tuple[np.ndarray, np.ndarray]
+
+
+def read_groups(groups: Any, table: Table) -> np.ndarray | None:
+    """A code for each sample's subject, joined to the table like a target."""
+    return None if groups is None else read_labels(groups, table, "groups")[0]
+
+
+def given_splits(cv: Any, table: Table, target: Target, groups: np.ndarray | None) -> list[Split]:
+    """The splits of a scikit-learn splitter or of an iterable, listed once so that all who use them see the same."""
+    rows = np.arange(table.shape[0])
+    if hasattr(cv, "get_n_splits"):
+        takes_groups = (
+            "groups" in cv.get_metadata_routing().split.requests if hasattr(cv, "get_metadata_routing") else True
+        )
+        cv = cv.split(rows[:, None], target.labels, groups if takes_groups else None)
+    try:
+        splits = [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in cv]
+    except (TypeError, IndexError) as error:
+        raise ValueError(f"cv must be a number of folds, a splitter, or pairs of row positions: {error}.") from None
+    if not splits:
+        raise ValueError("cv gave no splits. A generator is empty after one use: pass a list or a splitter.")
+    subjects = rows if groups is None else groups
+    if any(np.isin(subjects[test], subjects[train]).any() for train, test in splits):
+        what = "sample" if groups is None else "group"
+        raise ValueError(
+            f"cv puts a {what} on both sides of a split. Pass a number of folds, or a splitter that does not."
+        )
+    return splits
+
+
+def count_folds(wanted: int, target: Target, groups: np.ndarray | None) -> tuple[int, str]:
+    """How many folds the samples allow, and a sentence that says why if that is fewer than wanted."""
+    check_count("cv", wanted, 2)
+    subjects = np.arange(len(target.values)) if groups is None else groups
+    unit = "sample" if groups is None else "group"
+    if target.classes is None:
+        size, owner = len(np.unique(subjects)), "The table"
+    else:
+        pairs = np.unique(subjects * len(target.classes) + target.values)
+        sizes = np.bincount(pairs % len(target.classes))
+        smallest = np.where(sizes > 0, sizes, len(pairs) + 1).argmin()
+        size, owner = int(sizes[smallest]), f"The class {some(target.classes[[smallest]])}"
+    if size < 2:
+        raise ValueError(
+            f"{owner} has only 1 {unit}, so it cannot be both learned and tested. Leave it out, or add {unit}s."
+        )
+    return min(wanted, size), f"{owner} has only {size} {unit}s, so there are {size} folds." if size < wanted else ""
+
+
+def shuffled_splits(n_folds: int, target: Target, groups: np.ndarray | None, rng: np.random.Generator) -> list[Split]:
+    """Random folds, stratified for classes, with every group whole. Each fold has a test sample."""
+    n = len(target.values)
+    strata = np.zeros(n, np.int64) if target.classes is None else target.values
+    subjects = np.arange(n) if groups is None else np.unique(groups, return_inverse=True)[1]
+    stratum = np.zeros(subjects.max() + 1, np.int64)
+    stratum[subjects] = strata
+    if (stratum[subjects] == strata).all():  # deal the subjects like cards, one class after another
+        dealt = np.empty(len(stratum), np.int64)
+        dealt[np.lexsort((rng.random(len(stratum)), stratum))] = np.arange(len(stratum)) % n_folds
+        folds = dealt[subjects]
+    else:
+        folds = _balance(n_folds, strata, subjects, rng)
+    return [
+        ((folds != fold).nonzero()[0], (folds == fold).nonzero()[0]) for fold in range(min(n_folds, folds.max() + 1))
+    ]
+
+
+def _balance(n_folds: int, strata: np.ndarray, subjects: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Give each subject, largest first, to the fold that has least of the classes that it holds."""
+    holds = np.zeros((subjects.max() + 1, strata.max() + 1))
+    np.add.at(holds, (subjects, strata), 1 / np.bincount(strata)[strata])
+    filled, folds = np.zeros((n_folds, holds.shape[1])), np.empty(len(holds), np.int64)
+    for subject in np.lexsort((rng.random(len(holds)), -holds.sum(axis=1))):
+        folds[subject] = np.lexsort((filled.sum(axis=1), filled @ holds[subject]))[0]
+        filled[folds[subject]] += holds[subject]
+    return folds[subjects]

@@ -1,0 +1,204 @@
+"""Entropy, mutual information, and the MCMI paper's two measures of a subset, Rel and NRF."""
+
+import warnings
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .binning import pack, to_planes, unpack
+from .inputs import Table, Target, read, read_table
+from .kernels import information as kernels
+from .threads import share
+
+NOTHING_INFORMATIVE = "No feature is informative"
+_log_table = lru_cache(16)(kernels.log_table)
+
+
+class Binned:
+    """Binned features, and information about them in exact integers, of which `per_bit` make a bit.
+
+    `n_terms` is the most scores that will be added up, for which the integers must leave room.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        target: Target | None = None,
+        bins: int = 3,
+        binning: str = "quantile",
+        missing: str = "median",
+        n_terms: int = 1,
+    ) -> None:
+        self.table, (n, p) = table, table.shape
+        self.planes, self.n_levels = to_planes(table, bins, binning, missing)
+        unit = 1 << (50 - n.bit_length() - max(0, int(n_terms).bit_length() - 9))
+        self.logs, self.per_bit = _log_table(n, unit), n * unit
+        self.all_features = np.arange(p)
+        self.everyone = np.zeros((self.planes.shape[2], 3), np.int64)  # one group that holds every sample
+        self.everyone[:, 0], self.everyone[:, 1] = np.arange(len(self.everyone)), -1
+        self.everyone[-1, 1:] = (1 << n % 64) - 1 if n % 64 else -1, 1
+        if target is not None and target.classes is not None:
+            self.classes = pack(target.values == np.arange(len(target.classes))[:, None])
+        elif target is not None:
+            self.classes = Binned(read_table(target.values[:, None]), None, bins, binning).levels(0)
+
+    def levels(self, feature: int) -> np.ndarray:
+        """A feature's planes, to stand in for the classes."""
+        return self.planes[: self.n_levels[feature], feature].copy()
+
+    def groups(self, features: Sequence[int] | np.ndarray, within: np.ndarray | None = None) -> np.ndarray:
+        """The sets of samples that agree on these features and still differ in class."""
+        within = self.everyone if within is None else within
+        return kernels.split(within, self.planes, self.n_levels, np.asarray(features, np.int64), self.classes)
+
+    def uncertainty(self, features: Sequence[int] | np.ndarray = ()) -> int:
+        """H(class | features)."""
+        return kernels.cells(self.groups(features), self.classes, self.logs)[1]
+
+    @cached_property
+    def attainable(self) -> int:
+        """I(class; all features), which no subset exceeds."""
+        return self.uncertainty() - self.uncertainty(self.all_features)
+
+    def information(
+        self, features: np.ndarray | None = None, groups: np.ndarray | None = None, about: np.ndarray | None = None
+    ) -> np.ndarray:
+        """I(feature; class | groups) for each feature. `about` replaces the classes with another feature's levels."""
+        groups, about = self.everyone if groups is None else groups, self.classes if about is None else about
+        return self._scan(features, *kernels.cells(groups, about, self.logs))
+
+    def entropies(self) -> np.ndarray:
+        """H(feature) for each feature."""
+        return self._scan(None, self.everyone, self.logs[-1])
+
+    def _scan(self, features: np.ndarray | None, sets: np.ndarray, total: int) -> np.ndarray:
+        chosen = self.all_features if features is None else np.asarray(features, np.int64)
+        out = np.empty(len(chosen), np.int64)
+
+        def run(start: int, stop: int) -> None:
+            kernels.scan(self.planes, self.n_levels, chosen[start:stop], sets, total, self.logs, out[start:stop])
+
+        share(run, len(chosen), len(chosen) * (0.5 * len(sets) + 2 * self.planes.shape[2]))
+        return out
+
+    def relevance(self, features: Sequence[int]) -> float:
+        """Rel: the share of what all features tell that these tell."""
+        return (self.uncertainty() - self.uncertainty(features)) / self.attainable if self.attainable else 0.0
+
+    def n_redundant(self, features: Sequence[int]) -> int:
+        """NRF: the members without which the uncertainty stays the same."""
+        chosen, whole, count = np.asarray(features, np.int64), self.uncertainty(features), 0
+        before = self.everyone
+        for index in range(len(chosen)):
+            if not len(before):  # the members so far tell everything
+                return count + len(chosen) - index
+            count += kernels.cells(self.groups(chosen[index + 1 :], before), self.classes, self.logs)[1] == whole
+            before = self.groups(chosen[index : index + 1], before)
+        return count
+
+    def break_tie(self, tied: np.ndarray, marginal: np.ndarray) -> int:
+        """The tied feature that tells most alone, and then the first by name."""
+        if len(tied) > 1:
+            alone = marginal[tied]
+            tied = tied[alone == alone.max()]
+        return int(tied[0]) if len(tied) == 1 else self.table.first_by_name(tied)
+
+
+def mutual_info(
+    X: Any,
+    y: Any,
+    given: Any = None,
+    *,
+    bins: int = 3,
+    binning: str = "quantile",
+    missing: str = "median",
+    task: str | None = None,
+) -> pd.Series:
+    """What each feature tells about `y`, in bits, beyond what the features named in `given` tell together.
+
+    >>> X = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]})
+    >>> mutual_info(X, X.a ^ X.b).to_dict()
+    {'a': 0.0, 'b': 0.0}
+    >>> mutual_info(X, X.a ^ X.b, given=["a"]).to_dict()
+    {'a': 0.0, 'b': 1.0}
+    """
+    binned = Binned(*read(X, y, task), bins, binning, missing)
+    groups = None if given is None else binned.groups(binned.table.positions(given, "given"))
+    return pd.Series(binned.information(groups=groups) / binned.per_bit, binned.table.names, name="bits", copy=False)
+
+
+def entropy(X: Any, *, bins: int = 3, binning: str = "quantile", missing: str = "median") -> Any:
+    """The entropy in bits of one column, or of each column of a table.
+
+    >>> entropy(["heads", "tails", "tails", "heads"])
+    1.0
+    """
+    is_column = np.ndim(X) == 1
+    binned = Binned(read_table(pd.Series(X).to_frame() if is_column else X), None, bins, binning, missing)
+    bits = pd.Series(binned.entropies() / binned.per_bit, binned.table.names, name="bits")
+    return float(bits.iloc[0]) if is_column else bits
+
+
+def relevance(
+    X: Any,
+    y: Any,
+    features: Any,
+    *,
+    bins: int = 3,
+    binning: str = "quantile",
+    missing: str = "median",
+    task: str | None = None,
+) -> float:
+    """Rel: what `features` tell about `y`, as a share of what all features tell. It describes these samples only.
+
+    >>> X = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]})
+    >>> relevance(X, [0, 1, 2, 3], ["a"])
+    0.5
+    """
+    binned = Binned(*read(X, y, task), bins, binning, missing)
+    if not binned.attainable:
+        warnings.warn(f"{NOTHING_INFORMATIVE}, alone or with the others, so Rel is given as 0.", stacklevel=2)
+    return binned.relevance(binned.table.positions(features))
+
+
+def n_redundant(
+    X: Any,
+    y: Any,
+    features: Any,
+    *,
+    bins: int = 3,
+    binning: str = "quantile",
+    missing: str = "median",
+    task: str | None = None,
+) -> int:
+    """NRF: how many of `features` tell nothing about `y` once the rest of them are known.
+
+    >>> n_redundant(pd.DataFrame({"a": [0, 0, 1, 1], "copy": [0, 0, 1, 1]}), [0, 0, 1, 1], ["a", "copy"])
+    2
+    """
+    table, target = read(X, y, task)
+    positions = table.positions(features)
+    if not positions:
+        return 0
+    return Binned(table.take(positions), target, bins, binning, missing).n_redundant(range(len(positions)))
+
+
+def discretize(X: Any, bins: int = 3, binning: str = "quantile", missing: str = "median") -> pd.DataFrame:
+    """The bin of every value, as the information measures see it: 0 for the lowest of a column's occupied bins.
+
+    >>> discretize(pd.DataFrame({"a": [0.3, 0.1, 0.2, 9.0, 5.0, 7.0]}), bins=2).a.tolist()
+    [0, 0, 0, 1, 1, 1]
+    """
+    table = read_table(X)
+    planes, n_levels = to_planes(table, bins, binning, missing)
+    levels = np.zeros(table.shape[::-1], np.uint8)
+    lowest = np.full((table.shape[1], n_levels.max()), np.inf)
+    for level in range(n_levels.max()):
+        members = unpack(planes[level], table.shape[0]) & (level < n_levels)[:, None]
+        levels += members * np.uint8(level)
+        lowest[:, level] = np.fmin.reduce(table.values.T, axis=1, dtype=float, where=members, initial=np.inf)
+    ranks = lowest.argsort(axis=1, kind="stable").argsort(axis=1).astype(np.int16)
+    return pd.DataFrame(np.take_along_axis(ranks, levels, axis=1).T, table.ids, table.names, copy=False)

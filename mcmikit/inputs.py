@@ -1,0 +1,273 @@
+"""The rules for input, written once: every entry point reads `X` and `y` through `read`."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy.sparse
+
+from .categories import Coding, label_order, to_numbers
+
+FEW_VALUES = 5
+MISSING = ("median", "low")
+_TASKS = {"classes": True, "classification": True, "response": False, "regression": False}
+_MOST_NUMBERED_CLASSES = 20
+
+
+def check_choice(name: str, value: Any, choices: Iterable[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name}={value!r} is unknown. Choose one of: {', '.join(choices)}.")
+
+
+def check_count(name: str, value: Any, least: int = 1, most: float = np.inf) -> None:
+    if not isinstance(value, Integral) or isinstance(value, bool) or not least <= int(value) <= most:
+        limits = f"of at least {least}" if most == np.inf else f"from {least} to {most}"
+        raise ValueError(f"{name} must be a whole number {limits}, not {value!r}.")
+
+
+def some(items: Iterable[Any], most: int = 5) -> str:
+    """The first few items, for a message."""
+    items = [item.item() if isinstance(item, np.generic) else item for item in items]
+    return ", ".join(map(repr, items[:most])) + (f" and {len(items) - most} more" if len(items) > most else "")
+
+
+@dataclass
+class Table:
+    """`X` as numbers, with NaN for a missing value. It shares the caller's memory, so it is never written to."""
+
+    source: np.ndarray | list[np.ndarray]  # samples × features, or a list of columns where joining them would copy
+    shape: tuple[int, int]
+    names: pd.Index
+    ids: pd.Index | None = None  # an array has none
+    codings: dict[int, Coding] = field(default_factory=dict)  # of the text columns, by position
+
+    @cached_property
+    def values(self) -> np.ndarray:
+        return self.source if isinstance(self.source, np.ndarray) else np.array(self.source).T
+
+    def columns(self, positions: Sequence[int] | np.ndarray) -> np.ndarray:
+        """A float64 copy of some features, as samples × features."""
+        if isinstance(self.source, np.ndarray):
+            return self.source[:, np.asarray(positions, np.intp)].astype(float, copy=False)
+        return np.array([self.source[position] for position in positions], float).reshape(-1, self.shape[0]).T
+
+    def take(self, positions: Sequence[int] | np.ndarray) -> "Table":
+        """The table of some features."""
+        codings = {new: self.codings[old] for new, old in enumerate(positions) if old in self.codings}
+        names = self.names.take(positions)
+        return Table(self.columns(positions), (self.shape[0], len(positions)), names, self.ids, codings)
+
+    def rows(self, rows: np.ndarray) -> "Table":
+        """The table of some samples."""
+        values = self.values[rows] if self.values.flags.c_contiguous else self.values.T.take(rows, axis=1).T
+        return Table(values, values.shape, self.names, None, self.codings)
+
+    def positions(self, features: Any, argument: str = "features") -> list[int]:
+        """Where the named features stand, each once. An array's features are named by position."""
+        if features is None:
+            return []
+        wanted = list(dict.fromkeys([features] if isinstance(features, str | Integral) else features))
+        if unknown := [name for name in wanted if isinstance(name, bool | np.bool_) or name not in self.names]:
+            raise ValueError(f"{argument} names {some(unknown)}, which X lacks. Use names such as {self.names[0]!r}.")
+        return [self.names.get_loc(name) for name in wanted]
+
+    def name_orders(self, positions: np.ndarray) -> list[tuple[bool, Any]]:
+        """Keys that sort these features by name, which is how a last tie is broken."""
+        names = [self.names[at] for at in positions.tolist()] if len(positions) < 8 else self.names[positions].tolist()
+        return [label_order(name) for name in names]
+
+    def first_by_name(self, positions: np.ndarray) -> int:
+        return min(zip(self.name_orders(positions), positions.tolist(), strict=True))[1]
+
+    def refuse_infinity(self, positions: Sequence[int] | np.ndarray) -> None:
+        if len(positions):
+            raise ValueError(
+                f"X holds infinity in {some(self.names[np.asarray(positions)])}. "
+                "Replace it with a number, or with NaN to have it treated as missing."
+            )
+
+    def fill_values(self, missing: str, positions: Sequence[int] | np.ndarray) -> np.ndarray:
+        """What stands in for a missing value of each of these features."""
+        check_choice("missing", missing, MISSING)
+        fills = np.zeros(len(positions))
+        for index, column in enumerate(self.columns(positions).T):
+            seen = np.sort(column[~np.isnan(column)])
+            if not len(seen):
+                continue
+            starts = np.flatnonzero(np.concatenate(([True], seen[1:] != seen[:-1], [True])))
+            is_text, is_few = positions[index] in self.codings, len(starts) - 1 <= FEW_VALUES
+            if missing == "low" and not is_text:
+                fills[index] = seen[0] if is_few or seen[0] <= 0 else seen[0] / 2
+            elif is_text or is_few:
+                fills[index] = seen[starts[np.diff(starts).argmax()]]
+            else:
+                fills[index] = (seen[(len(seen) - 1) // 2] + seen[len(seen) // 2]) / 2
+        return fills
+
+    def filled(self, missing: str = "median") -> np.ndarray:
+        """Complete float64 values, as samples × features: the caller's own array if that already is so."""
+        check_choice("missing", missing, MISSING)
+        values = self.values.astype(float, copy=False)
+        with np.errstate(invalid="ignore", over="ignore"):
+            gaps = np.flatnonzero(~np.isfinite(values.sum(axis=0)))
+        if not len(gaps):
+            return values
+        partial = values[:, gaps]
+        self.refuse_infinity(gaps[np.isinf(partial).any(axis=0)])
+        values = values.copy(order="K")
+        values[:, gaps] = np.where(np.isnan(partial), self.fill_values(missing, gaps), partial)
+        return values
+
+
+@dataclass
+class Target:
+    """`y` as class codes 0, 1, 2, … or as a float64 response."""
+
+    values: np.ndarray
+    classes: np.ndarray | None  # the label of each code
+    name: Hashable = None
+
+    @property
+    def task(self) -> str:
+        return "response" if self.classes is None else "classes"
+
+    @property
+    def labels(self) -> np.ndarray:
+        """The values as the user gave them."""
+        return self.values if self.classes is None else self.classes[self.values]
+
+    def rows(self, rows: np.ndarray) -> "Target":
+        return Target(self.values[rows], self.classes, self.name)
+
+    def as_response(self) -> "Target":
+        """The target as PLS takes it: numbers as they are, and two classes as 0 and 1."""
+        if self.classes is None or self.classes.dtype.kind in "biuf":
+            return Target(self.labels.astype(float), None, self.name)
+        if len(self.classes) > 2:
+            raise ValueError(
+                f"A response must be numbers or two classes, and y has {len(self.classes)} classes: "
+                f"{some(self.classes)}. For these, use PanelSelector, MCMI or FilterSelector."
+            )
+        return replace(self, values=self.values.astype(float), classes=None)
+
+
+def read(X: Any, y: Any, task: str | None = None) -> tuple[Table, Target]:
+    """Apply the rules to `X` and `y`. A `Table` or a `Target` passes as it is."""
+    table = read_table(X)
+    return table, y if isinstance(y, Target) else read_target(y, table, task)
+
+
+def read_table(X: Any) -> Table:
+    if isinstance(X, Table):
+        return X
+    if scipy.sparse.issparse(X):
+        raise TypeError("X is a sparse matrix, and sparse input is not supported. Pass X.toarray().")
+    if not isinstance(X, pd.DataFrame):
+        X = X.astype(float).filled(np.nan) if isinstance(X, np.ma.MaskedArray) else X
+        # numpy would turn the numbers of a list into text if any text stood beside them.
+        X = np.array(X, object) if isinstance(X, list | tuple) else np.asarray(X)
+    if X.ndim != 2:
+        raise ValueError(f"X has {X.ndim} dimension(s). Reshape your data to samples × features.")
+    for size, what in zip(X.shape, ("sample", "feature"), strict=True):
+        if size == 0:
+            raise ValueError(f"X has 0 {what}(s) (shape={X.shape}) while a minimum of 1 is required.")
+    if isinstance(X, np.ndarray):
+        names, ids, blocks = pd.RangeIndex(X.shape[1]), None, [(slice(None), X.T)]
+    else:
+        # Public ways to the values copy the whole frame, or walk its columns for longer than a selection takes.
+        names, ids, blocks = X.columns, X.index, [(block.mgr_locs.indexer, block.values) for block in X._mgr.blocks]
+        if not names.is_unique:
+            raise ValueError(f"X repeats the column {some(names[names.duplicated()].unique())}. Rename or drop one.")
+    source, codings = to_numbers(blocks, names)
+    return Table(source, X.shape, names, ids, codings)
+
+
+def align(values: Any, table: Table, argument: str) -> Any:
+    """Put one value for each sample in the order of the table's rows: by id where both have ids."""
+    if isinstance(values, pd.Series | pd.DataFrame):
+        ours, theirs = table.ids, values.index
+        if ours is not None and not ours.equals(theirs):
+            unmatched = ours.symmetric_difference(theirs, sort=False)
+            if unmatched.empty and not (ours.is_unique and theirs.is_unique):
+                repeated = ours if theirs.is_unique else theirs
+                raise ValueError(
+                    f"{argument} cannot be joined to X, since {some(repeated[repeated.duplicated()].unique())} "
+                    "stands more than once. Make the ids unique, or pass an array in the order of X."
+                )
+            if unmatched.empty:
+                return values.take(theirs.get_indexer(ours))
+            if sum(ids.equals(pd.RangeIndex(len(ids))) for ids in (ours, theirs)) != 1:
+                raise ValueError(
+                    f"X and {argument} have different sample ids: {some(unmatched)} stand in only one. "
+                    "Give both the same ids, or pass an array in the order of X."
+                )
+    elif not isinstance(values, pd.Categorical):
+        values = np.array(values, object) if isinstance(values, list | tuple) else np.asarray(values)
+    if values.ndim == 0 or len(values) != table.shape[0]:
+        raise ValueError(
+            f"X has {table.shape[0]} samples and {argument} has {len(values) if values.ndim else 1}. "
+            "Give one value for each row of X."
+        )
+    return values
+
+
+def read_labels(values: Any, table: Table, argument: str) -> tuple[np.ndarray, np.ndarray, Any]:
+    """One value for each sample, as codes into the sorted distinct values, and the aligned column itself."""
+    column = align(values, table, argument)
+    if column.ndim > 1:
+        if column.shape[1:] != (1,):
+            raise ValueError(f"{argument} has shape {column.shape}. Pass one column.")
+        column = column.iloc[:, 0] if isinstance(column, pd.DataFrame) else column[:, 0]
+    labels = np.asarray(column)
+    if labels.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: {argument} must hold real numbers or labels.")
+    if labels.dtype.kind in "biuf":
+        distinct = np.unique(labels)
+        codes, absent = distinct.searchsorted(labels), ~np.isfinite(labels)
+    else:
+        codes, distinct = pd.factorize(labels, sort=True)
+        distinct, absent = pd.Series(distinct).infer_objects().to_numpy(), codes < 0
+        if distinct.dtype.kind == "f":
+            absent |= np.isinf(distinct)[codes]
+    if absent.any():
+        samples = np.flatnonzero(absent) if table.ids is None else table.ids[absent]
+        raise ValueError(f"{argument} is missing (NaN) or infinite for sample {some(samples)}. Leave these out.")
+    return codes, distinct, column
+
+
+def read_target(y: Any, table: Table, task: str | None = None) -> Target:
+    if y is None:
+        raise ValueError("This method requires y to be passed, but the target y is None.")
+    codes, distinct, column = read_labels(y, table, "y")
+    if len(distinct) < 2:
+        raise ValueError(
+            f"y has only one class or value, {some(distinct)}, in {len(codes)} sample(s), so there is nothing to "
+            "predict. Use a target that varies."
+        )
+    is_numeric = distinct.dtype.kind in "iuf"
+    is_categorical = isinstance(column.dtype, pd.CategoricalDtype)
+    if task is None:
+        has_classes = not is_numeric or is_categorical or len(distinct) <= FEW_VALUES or _are_numbered(distinct, codes)
+    else:
+        check_choice("task", task, _TASKS)
+        has_classes = _TASKS[task]
+    name = getattr(column, "name", None)
+    if not has_classes:
+        return Target(codes, distinct, name).as_response()
+    if task is None and len(distinct) > max(_MOST_NUMBERED_CLASSES, 0.8 * len(codes)):
+        raise ValueError(
+            f"y names nearly every sample ({some(distinct)}). If these are numbers, convert them with "
+            "pandas.to_numeric; otherwise choose a target with classes."
+        )
+    return Target(codes, distinct.astype(object) if is_categorical else distinct, name)
+
+
+def _are_numbered(distinct: np.ndarray, codes: np.ndarray) -> bool:
+    """Whether the values look like class numbers: consecutive whole numbers, each seen at least twice."""
+    if len(distinct) > _MOST_NUMBERED_CLASSES or distinct[0] % 1:
+        return False
+    return bool((np.diff(distinct) == 1).all() and np.bincount(codes).min() >= 2)

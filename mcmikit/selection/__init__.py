@@ -1,0 +1,1 @@
+"""The selectors, one method a file."""

@@ -1,0 +1,90 @@
+"""What all selectors share: the input rules and scikit-learn's contract."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from ..folds import read_groups
+from ..information import NOTHING_INFORMATIVE
+from ..inputs import Table, Target, read
+
+
+class SelectionWarning(UserWarning):
+    """Fewer features were selected than were asked for, or none."""
+
+
+class Selector(SelectorMixin, BaseEstimator):
+    """A subclass implements `_select`. Tables of results are properties, so that a fit in a loop builds none."""
+
+    def _select(self, table: Table, target: Target, groups: np.ndarray | None) -> Sequence[int]:
+        """The positions of the selected features, in pick order."""
+        raise NotImplementedError
+
+    def _read(self, X: Any, y: Any) -> tuple[Table, Target]:
+        return read(X, y, getattr(self, "task", None))
+
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Select features of `X` that tell about `y`. Inner folds, if the method has any, keep `groups` whole."""
+        table, target = self._read(X, y)
+        return self._record(table, target, self._select(table, target, read_groups(groups, table)))
+
+    def _record(self, table: Table, target: Target, picks: Sequence[int]) -> Self:
+        self._picks, self._names = [int(pick) for pick in picks], table.names
+        self._missing = np.isnan(table.columns(self._picks)).sum(axis=0) / table.shape[0]
+        self.n_features_in_, self.task_ = table.shape[1], target.task
+        return self
+
+    def subset(self, size: int) -> list[int]:
+        """The positions of this method's choice of at most `size` features."""
+        return self._picks[:size]
+
+    @property
+    def selected_(self) -> list[Any]:
+        """The selected features in pick order: their names, or their positions for an array."""
+        check_is_fitted(self)
+        return self._names.take(self._picks).tolist()
+
+    @property
+    def missing_share_(self) -> pd.Series:
+        """The share of each selected feature's values that was missing, and so was filled in."""
+        return pd.Series(self._missing, self.selected_, name="missing")
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        if self._names.inferred_type != "string":
+            raise AttributeError("feature_names_in_ exists only when every feature's name is text.")
+        return np.asarray(self._names, object)
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        mask = np.zeros(self.n_features_in_, bool)
+        mask[self._picks] = True
+        return mask
+
+    def _steps_frame(self, steps: Sequence[tuple], columns: Sequence[str]) -> pd.DataFrame:
+        """`steps_`, from rows that start with a feature's position."""
+        frame = pd.DataFrame(steps, pd.RangeIndex(1, len(steps) + 1, name="step"), ["feature", *columns])
+        shares = dict(zip(self._picks, self._missing, strict=True))
+        names = self._names.take([step[0] for step in steps])
+        return frame.assign(missing=frame["feature"].map(shares), feature=names.tolist())
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def warn_nothing_informative(why: str = "each one, taken alone, is constant or independent of the target") -> None:
+    warnings.warn(f"{NOTHING_INFORMATIVE}: {why}. Nothing was selected.", SelectionWarning, stacklevel=4)
+
+
+def warn_fewer(k: int, found: int) -> None:
+    warnings.warn(f"k={k}, but only {found} features vary, so all are selected.", SelectionWarning, stacklevel=4)

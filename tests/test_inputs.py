@@ -1,0 +1,151 @@
+import naive
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+from hypothesis import given
+from hypothesis import strategies as st
+from tables import quick, signal
+
+import mcmikit as mk
+from mcmikit.inputs import read, read_table
+
+BINNINGS = ["quantile", "uniform", "sd"]
+
+
+def bits(column, y, **options):
+    return mk.mutual_info(pd.DataFrame({"x": column}), y, **options).iloc[0]
+
+
+@quick
+@given(st.integers(0, 999), st.integers(9, 200), st.integers(1, 40), st.integers(2, 8), st.sampled_from(BINNINGS))
+def test_bins_match_the_obvious_ones(seed, n, p, bins, binning):
+    X = np.random.default_rng(seed).lognormal(size=(n, p))
+    expected = np.column_stack([naive.bins_of(column, bins, binning) for column in X.T])
+    for same in (X, np.asfortranarray(X), np.repeat(X, 2, axis=1)[:, ::2]):
+        np.testing.assert_array_equal(mk.discretize(same, bins, binning), expected)
+
+
+@quick
+@given(st.integers(0, 999), st.integers(2, 9), st.sampled_from(BINNINGS), st.sampled_from(["median", "low"]))
+def test_bins_of_tied_values_rise_with_the_value(seed, bins, binning, missing):
+    rng = np.random.default_rng(seed)
+    column = rng.choice(20, 150, p=rng.dirichlet(np.full(20, 0.3))).astype(float)
+    column[rng.random(150) < 0.1] = np.nan
+    found = mk.discretize(column[:, None], bins, binning, missing)[0]
+    by_value = found.groupby(column)
+    assert (by_value.nunique() == 1).all()
+    assert by_value.first().is_monotonic_increasing
+    assert min(2, by_value.ngroups) <= found.nunique() == by_value.first().nunique() <= max(5, 2 * bins - 1)
+
+
+@pytest.mark.parametrize("binning", BINNINGS)
+@pytest.mark.parametrize("change", [lambda x: x * 1e-12, lambda x: x * 1e12, lambda x: x + 1e6])
+def test_units_do_not_matter(change, binning):
+    x = np.arange(1, 41) / 100
+    assert bits(x, x > 0.2, bins=2) == bits(change(x), x > 0.2, bins=2) == 1
+    assert mk.discretize(change(x)[:, None], 3, binning).equals(mk.discretize(x[:, None], 3, binning))
+
+
+def test_counts_are_binned_whatever_their_dtype():
+    counts = np.random.default_rng(0).integers(0, 5001, 60)
+    assert bits(counts, np.arange(60) % 2) == bits(counts.astype(float), np.arange(60) % 2) < 0.2
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int8", "float16", ">i4", "Int64", "Float64", "category", "object"])
+def test_genotypes_in_any_form(dtype):
+    calls = np.array([0, 0, 0, 0, 0, 1, 2, 2, 1, 0])
+    column = calls.astype(dtype) if dtype == ">i4" else pd.Series(calls).astype(dtype)
+    letters = np.array(["AA", "AG", "GG"])[calls]
+    assert bits(column, calls) == bits(letters, calls) == pytest.approx(naive.entropy(calls))
+
+
+def test_genotype_letters_become_dosages():
+    X = pd.DataFrame({"a": ["AA", "GA", "A/G", "GG", "NN"], "b": ["CC", "TT", "TT", None, "CC"], "c": range(5)})
+    expected = [[0, 1, 1, 2, np.nan], [0, 2, 2, np.nan, 0], [0, 1, 2, 3, 4]]
+    np.testing.assert_array_equal(read_table(X).values.T, expected)
+    np.testing.assert_array_equal(read_table(X.to_numpy()).values.T, expected)
+
+
+@pytest.mark.parametrize("binning", BINNINGS)
+@pytest.mark.parametrize("shared", [0, 11, 5])
+def test_a_shared_value_gets_its_own_bin(shared, binning):
+    x = np.r_[np.full(40, shared), np.arange(10) + 1.5]
+    assert bits(x, x != shared, binning=binning) == pytest.approx(0.7219, abs=5e-5)
+
+
+def test_text_has_as_many_categories_as_labels():
+    sites = np.repeat(list("stuvwxyz"), 4)
+    assert bits(sites, sites) == 3
+
+
+def test_missing_values_join_an_existing_bin():
+    X = pd.DataFrame({"many": [*range(1, 10), np.nan], "few": [0, 1, 2, 2, 2, 2, 2, 1, 0, np.nan], "none": np.nan})
+    assert mk.discretize(X).iloc[-1].tolist() == [1, 2, 0]
+    assert mk.discretize(X, missing="low").iloc[-1].tolist() == [0, 0, 0]
+    assert read_table(X).filled()[-1].tolist() == [5, 2, 0]
+    assert read_table(X).filled("low")[-1].tolist() == [0.5, 0, 0]
+    assert mk.MCMI().fit(X[["few"]], X.few == 0).missing_share_.to_dict() == {"few": 0.1}
+
+
+def test_a_frame_in_many_blocks_reads_like_one():
+    X, y = signal()
+    pieces = pd.concat([X[[name]] for name in X], axis=1)
+    assert mk.mutual_info(pieces, y).equals(mk.mutual_info(X, y))
+    assert mk.mutual_info(X.iloc[:, ::-1], y).equals(mk.mutual_info(X, y)[::-1])
+
+
+def test_x_is_never_modified():
+    X, y = signal()
+    X.iloc[::7, 0] = np.nan
+    before = X.copy()
+    mk.FilterSelector("fisher").fit(X, y)
+    mk.MCMI().fit(X, y)
+    assert X.equals(before)
+
+
+@pytest.mark.parametrize("ids", [range(60), [f"s{index}" for index in range(60)]])
+def test_y_is_joined_by_id(ids):
+    X, y = (part.set_axis(ids) for part in signal())
+    assert mk.mutual_info(X, y.sample(frac=1, random_state=0)).equals(mk.mutual_info(X, y))
+    assert mk.mutual_info(X, y.reset_index(drop=True)).equals(mk.mutual_info(X, y))
+
+
+@pytest.mark.parametrize(
+    ("y", "task"),
+    [
+        ([1, 2, 4] * 8, "classes"),
+        ([0.5, 1.5] * 12, "classes"),
+        ([*range(12)] * 2, "classes"),
+        (pd.Categorical([*range(0, 24, 2)] * 2), "classes"),
+        ([*range(0, 24, 2)] * 2, "response"),
+        (range(24), "response"),
+    ],
+)
+def test_the_kind_of_target(y, task):
+    assert read(np.ones((24, 1)), y)[1].task == task
+    assert read(np.ones((24, 1)), y, "response")[1].task == "response"
+
+
+GOOD = pd.DataFrame({"a": np.arange(8.0), "b": [0.0, 1] * 4}, list("stuvwxyz"))
+LABELS = [0, 1] * 4
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "message"),
+    [
+        (GOOD.replace(7.0, np.inf), LABELS, "infinity in 'a'"),
+        (GOOD.assign(b=[0, -np.inf] * 4), LABELS, "infinity in 'b'"),
+        (GOOD.reset_index(names="id"), LABELS, "'id' has 8 different values"),
+        (GOOD.set_axis(["a", "a"], axis=1), LABELS, "repeats the column 'a'"),
+        (GOOD.assign(day=pd.Timestamp("2020")), LABELS, "Dates.*'day'"),
+        (GOOD, pd.Series(LABELS, list("stuvwxyq")), "different sample ids: 'z', 'q'"),
+        (GOOD, [0, 1] * 3 + [0, None], "missing.*sample 'z'"),
+        (GOOD, ["ill"] * 8, "only one class or value, 'ill'"),
+        (GOOD, LABELS[1:], "8 samples and y has 7"),
+        (scipy.sparse.eye(8), LABELS, "sparse.*toarray"),
+    ],
+)
+def test_bad_input_is_named(X, y, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        mk.MCMI().fit(X, y)
