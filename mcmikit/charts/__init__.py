@@ -1,0 +1,1 @@
+"""DataFrames in, Altair charts out. Each public chart passes through `theme.themed`."""
