@@ -1,0 +1,55 @@
+"""The models that score a selection, by name."""
+
+from collections.abc import Callable
+from typing import Any
+
+from sklearn.base import clone, is_classifier, is_regressor
+
+from .bayes import NaiveBayes
+from .c45 import C45
+from .linear import PLS, PLSDA, Logistic
+from .svm import SVMClassifier, SVMRegressor
+
+__all__ = ["C45", "CLASSIFIERS", "PLS", "PLSDA", "REGRESSORS", "Logistic", "NaiveBayes", "make_model"]
+
+
+def _forest(classes: bool) -> Any:
+    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor  # slow to import
+
+    return (RandomForestClassifier if classes else RandomForestRegressor)(n_estimators=100, random_state=42)
+
+
+CLASSIFIERS: dict[str, Callable[[], Any]] = {
+    "nb": NaiveBayes,
+    "svm": SVMClassifier,
+    "c45": C45,
+    "rf": lambda: _forest(classes=True),
+    "logistic": Logistic,
+    "plsda": PLSDA,
+}
+REGRESSORS: dict[str, Callable[[], Any]] = {"pls": PLS, "svm": SVMRegressor, "rf": lambda: _forest(classes=False)}
+
+
+def make_model(model: Any, classes: bool) -> Any:
+    """An unfitted estimator for classes or for a response, from a name or as a clone of any estimator.
+
+    >>> make_model("nb", classes=True)
+    NaiveBayes()
+    >>> make_model("nb", classes=False)
+    Traceback (most recent call last):
+    ValueError: The model 'nb' does not predict a response. Choose 'pls', 'svm', 'rf' or a scikit-learn regressor.
+    """
+    table, others = (CLASSIFIERS, REGRESSORS) if classes else (REGRESSORS, CLASSIFIERS)
+    if isinstance(model, str):
+        if model in table:
+            return table[model]()
+        wrong_kind = model in others
+    elif hasattr(model, "fit") and not isinstance(model, type):
+        wrong_kind = hasattr(model, "__sklearn_tags__") and (is_regressor if classes else is_classifier)(model)
+        if not wrong_kind:
+            return clone(model)
+    else:
+        wrong_kind = False
+    target, kind = ("classes", "classifier") if classes else ("a response", "regressor")
+    fault = f"does not predict {target}" if wrong_kind else "is unknown"
+    raise ValueError(f"The model {model!r} {fault}. Choose {', '.join(map(repr, table))} or a scikit-learn {kind}.")

@@ -1,0 +1,53 @@
+"""The C4.5 classifier."""
+
+from numbers import Integral, Real
+from statistics import NormalDist
+from typing import Any, Self
+
+import numpy as np
+
+from ..kernels import c45
+from .base import Classifier
+
+
+class C45(Classifier):
+    """Quinlan's C4.5 decision tree, release 8, for numeric features with no missing values.
+
+    It splits by gain ratio, leaves at least `min_samples_leaf` samples on each side, and prunes by a pessimistic
+    estimate of error: the lower `confidence`, the smaller the tree. Between equally good features it takes the first.
+    The defaults match Weka's `J48 -M 5 -C 0.25`.
+
+    >>> tree = C45().fit([[value] for value in range(20)], ["low"] * 8 + ["high"] * 12)
+    >>> tree.predict([[7], [8]]).tolist()
+    ['low', 'high']
+    """
+
+    def __init__(self, min_samples_leaf: int = 5, confidence: float = 0.25) -> None:
+        self.min_samples_leaf = min_samples_leaf
+        self.confidence = confidence
+
+    def fit(self, X: Any, y: Any) -> Self:
+        leaf, confidence = self.min_samples_leaf, self.confidence
+        if not isinstance(leaf, Integral) or leaf < 1:
+            raise ValueError(f"min_samples_leaf must be a whole number of at least 1, not {leaf!r}.")
+        if not isinstance(confidence, Real) or not 0 < confidence <= 0.5:
+            raise ValueError(f"confidence must be above 0 and at most 0.5, not {confidence!r}.")
+        X, codes = self._training_set(X, y)
+        columns = X.T.copy()
+        tree = c45.grow(columns, columns.argsort(axis=1), codes, len(self.classes_), int(leaf))
+        self.tree_: c45.Tree = c45.Tree(*tree)
+        c45.prune(*self.tree_, columns, codes, float(confidence), -NormalDist().inv_cdf(confidence))
+        return self
+
+    def _leaf_counts(self, X: Any) -> np.ndarray:
+        columns = self._new_samples(X).T.copy()
+        feature, threshold, child, counts = self.tree_
+        return counts[c45.leaves(feature, threshold, child, columns)]
+
+    def predict(self, X: Any) -> np.ndarray:
+        best = self._leaf_counts(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        counts = self._leaf_counts(X)
+        return counts / counts.sum(axis=1, keepdims=True)
