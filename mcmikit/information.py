@@ -107,6 +107,18 @@ class Binned:
         return int(tied[0]) if len(tied) == 1 else self.table.first_by_name(tied)
 
 
+def bin_subset(
+    table: Table, target: Target, rows: np.ndarray, features: Sequence[int], **rules: Any
+) -> tuple[Binned, list[int]]:
+    """Enough of the table to give Rel and NRF for these features on these rows, and where they stand in it."""
+    # A few dozen features usually tell every sample apart, and then the others can add nothing.
+    sample = list(dict.fromkeys([*features, *range(0, table.shape[1], max(1, table.shape[1] // 24))]))
+    binned = Binned(table.take(sample).rows(rows), target.rows(rows), **rules)
+    if binned.attainable == binned.uncertainty():
+        return binned, list(range(len(features)))
+    return Binned(table.rows(rows), target.rows(rows), **rules), list(features)
+
+
 def mutual_info(
     X: Any,
     y: Any,

@@ -122,6 +122,21 @@ class Table:
         values[:, gaps] = np.where(np.isnan(partial), self.fill_values(missing, gaps), partial)
         return values
 
+    def for_models(self, training: np.ndarray | None = None, missing: str = "median") -> np.ndarray:
+        """What a model takes: gaps filled from the training rows, and a column of 0 and 1 for each text category."""
+        values = self.values.astype(float, copy=False)
+        if not np.isfinite(values).all():
+            self.refuse_infinity(np.flatnonzero(np.isinf(values).any(axis=0)))
+            fills = (self if training is None else self.rows(training)).fill_values(missing, range(self.shape[1]))
+            values = np.where(np.isnan(values), fills, values)
+        text = {position: coding.n_categories for position, coding in self.codings.items() if not coding.alleles}
+        if not text:
+            return values
+        parts = (
+            values[:, [at]] == np.arange(text[at]) if at in text else values[:, [at]] for at in range(self.shape[1])
+        )
+        return np.hstack(list(parts), dtype=float)
+
 
 @dataclass
 class Target:
@@ -167,7 +182,7 @@ def read_table(X: Any) -> Table:
     if scipy.sparse.issparse(X):
         raise TypeError("X is a sparse matrix, and sparse input is not supported. Pass X.toarray().")
     if not isinstance(X, pd.DataFrame):
-        X = X.astype(float).filled(np.nan) if isinstance(X, np.ma.MaskedArray) else X
+        X = np.ma.filled(X.astype(float), np.nan) if isinstance(X, np.ma.MaskedArray) else X
         # numpy would turn the numbers of a list into text if any text stood beside them.
         X = np.array(X, object) if isinstance(X, list | tuple) else np.asarray(X)
     if X.ndim != 2:

@@ -10,7 +10,7 @@ quick = settings(max_examples=40, deadline=None, derandomize=True, database=None
 
 @st.composite
 def discrete_tables(draw, most_samples=140, most_features=12):
-    """Few-valued columns, some of them copies or constant, under shuffled names; and classes that follow two of them."""
+    """Few-valued columns, some of them copies or constant, under shuffled names, and classes that follow two."""
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
     n, p = draw(st.integers(4, most_samples)), draw(st.integers(2, most_features))
     values = rng.integers(0, rng.integers(1, 6, p), (n, p))

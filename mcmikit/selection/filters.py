@@ -119,7 +119,7 @@ class FilterSelector(Selector):
             steps = _rank(scores, keep, k, table, lambda positions: marginal[positions] / binned.per_bit)
         else:
             steps = _greedy(bin_(table), GREEDY[criterion], float(self.beta) if criterion == "mifs" else 1.0, keep)
-        self._steps = list(islice(steps, k))
+        self._steps: list[Step] = list(islice(steps, k))
         if not self._steps:
             warn_nothing_informative()
         elif len(self._steps) < self.k:

@@ -1,0 +1,1 @@
+"""Scores from samples that no step of selection saw, and the other evidence for a panel."""

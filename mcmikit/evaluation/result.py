@@ -1,0 +1,45 @@
+"""How results show themselves, as text and in a notebook."""
+
+from html import escape
+from typing import Any
+
+import pandas as pd
+
+
+class Result:
+    """A subclass gives a few sentences, a table and a chart."""
+
+    def _sentences(self) -> list[str]:
+        raise NotImplementedError
+
+    def _table(self) -> pd.DataFrame | None:
+        return None
+
+    def chart(self) -> Any:
+        """The result as an Altair chart."""
+        return None
+
+    def __repr__(self) -> str:
+        table = self._table()
+        rows = [] if table is None else [table.to_string(float_format=brief)]
+        return "\n".join([*self._sentences(), *rows])
+
+    def _repr_html_(self) -> str:
+        table, chart = self._table(), self.chart()
+        parts = [f"<p>{escape(sentence)}</p>" for sentence in self._sentences()]
+        if table is not None:
+            with pd.option_context("display.max_colwidth", None):
+                parts.append(table.to_html(border=0, float_format=brief))
+        if chart is not None:
+            from ..charts.evidence import to_img
+
+            parts.append(to_img(chart))
+        # The classes keep MathJax from reading a name with dollar signs as a formula.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def brief(number: float) -> str:
+    """Three digits, or as many as stand before the point."""
+    if abs(number) >= 99.95:
+        return f"{number:,.0f}"
+    return f"{number:.3f}" if number == 0 or 0.01 <= abs(number) <= 1 else f"{number:#.3g}"

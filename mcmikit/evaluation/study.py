@@ -1,0 +1,241 @@
+"""One fold of an evaluation. Everything that learns from data happens here, and sees only the training rows."""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass
+from numbers import Integral
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, softmax
+from sklearn.base import clone, is_regressor
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from ..folds import Split, count_folds, given_splits, read_groups, shuffled_splits
+from ..information import bin_subset
+from ..inputs import Table, Target, check_count, read
+from ..models import make_model
+from ..selection.base import Selector
+from .covariates import adjusted, read_covariates
+from .scores import HeldOut
+
+PAPER_MODELS = ("nb", "svm", "c45", "rf")
+
+
+class Trial(NamedTuple):
+    """One selection, and what each model trained on it said of the test rows."""
+
+    features: list[Any]
+    predictions: dict[str, tuple[np.ndarray, np.ndarray | None]]  # the value or class, and the chance of each class
+    seconds: float  # to select
+    rel: float
+    nrf: float
+
+
+class Pool(NamedTuple):
+    """The test rows of all folds, one fold after another."""
+
+    observed: np.ndarray
+    subjects: np.ndarray
+
+    def of(self, trials: Sequence[Trial], positive: int | None = None) -> dict[str, HeldOut]:
+        """Each model's predictions, over the folds that have been tried."""
+        pooled = {}
+        for model in trials[0].predictions:
+            values, chances = zip(*(trial.predictions[model] for trial in trials), strict=True)
+            predicted, stacked = np.concatenate(values), None if chances[0] is None else np.concatenate(chances)
+            n = len(predicted)
+            pooled[model] = HeldOut(self.observed[:n], predicted, stacked, self.subjects[:n], positive)
+        return pooled
+
+
+@dataclass(eq=False)
+class Study:
+    """The data of an evaluation, read once and aligned."""
+
+    table: Table
+    target: Target
+    groups: np.ndarray | None = None
+    covariates: Table | None = None
+    adjust: bool = False
+    raw: Any = None  # X as given, kept only for the steps of a Pipeline
+
+    @classmethod
+    def of(
+        cls,
+        selectors: Sequence[Any],
+        X: Any,
+        y: Any,
+        models: Any = None,
+        groups: Any = None,
+        task: str | None = None,
+        covariates: Any = None,
+        adjust: bool = False,
+    ) -> "Study":
+        """Read the input, and decide the kind of target once for all folds."""
+        finals = [_final(selector) for selector in selectors]
+        task = task or next((final.task for final in finals if getattr(final, "task", None)), None)
+        table, target = read(X, y, task)
+        if task is None and target.classes is not None and target.classes.dtype.kind in "iuf":
+            if models is None:  # PLS methods take any numeric target as a response
+                readings = [final._read(table, target)[1] for final in finals if isinstance(final, Selector)]
+                is_response = len(target.classes) > 2 and any(reading.classes is None for reading in readings)
+            else:
+                is_response = any(_predicts_response(model) for model in _named(models).values())
+            target = target.as_response() if is_response else target
+        if adjust and covariates is None:
+            raise ValueError("adjust=True needs covariates to adjust for. Pass covariates= too.")
+        table = Table(table.values, table.shape, table.names, table.ids, table.codings)
+        raw = X if any(isinstance(selector, Pipeline) for selector in selectors) else None
+        return cls(table, target, read_groups(groups, table), read_covariates(covariates, table), adjust, raw)
+
+    @property
+    def subjects(self) -> np.ndarray:
+        return np.arange(self.table.shape[0]) if self.groups is None else self.groups
+
+    def models(self, models: Any, default: Sequence[str] = PAPER_MODELS) -> dict[str, Any]:
+        """The models by name, each checked against the kind of target."""
+        has_classes = self.target.classes is not None
+        named = _named((default if has_classes else ["pls"]) if models is None else models)
+        if not named:
+            raise ValueError("models is empty. Name at least one, or leave the argument out.")
+        for model in named.values():
+            make_model(model, has_classes)
+        return named
+
+    def splits(self, cv: Any, n_repeats: int, seed: int) -> tuple[list[list[Split]], list[str]]:
+        """The splits of each repeat, and notes about them."""
+        check_count("n_repeats", n_repeats)
+        if not isinstance(cv, Integral):
+            if n_repeats > 1:
+                raise ValueError("n_repeats needs cv to be a number of folds. Use a splitter that repeats itself.")
+            return [given_splits(cv, self.table, self.target, self.groups)], []
+        (n_folds, note), rng = count_folds(int(cv), self.target, self.groups), np.random.default_rng(seed)
+        return [shuffled_splits(n_folds, self.target, self.groups, rng) for _ in range(n_repeats)], [note] * bool(note)
+
+    def prepared(self, selector: Any, training: np.ndarray) -> Table:
+        """All rows, after the steps of a Pipeline and the adjustment, both learned from the training rows."""
+        table = self.table
+        if isinstance(selector, Pipeline) and len(selector) > 1:
+            rows = self.raw.iloc[training] if isinstance(self.raw, pd.DataFrame) else np.asarray(self.raw)[training]
+            steps = clone(selector[:-1]).fit(rows, self.target.labels[training])
+            X = steps.transform(self.raw)
+            if not isinstance(X, pd.DataFrame):
+                X = pd.DataFrame(X, table.ids, table.names if X.shape == table.shape else steps.get_feature_names_out())
+            table = read(X, self.target)[0]
+        if self.adjust and self.covariates is not None:
+            table = adjusted(table, self.covariates, training, missing_rule(selector))
+        return table
+
+    def select(self, selector: Any, table: Table, rows: np.ndarray, sizes: Sequence[int] = ()) -> list[list[int]]:
+        """Fit a copy of the selector to some rows. Returns its picks, or its picks at each size."""
+        selector, training, target = _final(selector), table.rows(rows), self.target.rows(rows)
+        groups = None if self.groups is None else self.groups[rows]
+        if selector is None or selector == "passthrough":
+            return [list(range(table.shape[1]))]
+        if np.ptp(target.values) == 0:
+            return [[]] * max(1, len(sizes))
+        if type(selector).fit is Selector.fit:  # ours take the table as it is
+            fitted = copy(selector)
+            if sizes and hasattr(fitted, "k"):
+                fitted.k = max(sizes)
+            fitted.fit(training, target, groups)
+            return [fitted.subset(size) for size in sizes] or [fitted._picks]
+        X = training.filled()
+        X = X if table.ids is None else pd.DataFrame(X, table.ids[rows], table.names, copy=False)
+        extra = {"groups": groups} if groups is not None and has_fit_parameter(selector, "groups") else {}
+        copies = [clone(selector).set_params(k=size) for size in sizes] or [clone(selector)]
+        return [each.fit(X, target.labels, **extra).get_support(indices=True).tolist() for each in copies]
+
+    def trials(
+        self, selector: Any, models: dict[str, Any], split: Split, sizes: Sequence[int] = (), describe: bool = True
+    ) -> list[Trial]:
+        """Select on the training rows, and let each model predict the test rows: once, or at each size."""
+        training, _ = split
+        table, started = self.prepared(selector, training), perf_counter()
+        subsets = self.select(selector, table, training, sizes)
+        seconds, missing = perf_counter() - started, missing_rule(selector)
+        used = list(dict.fromkeys(pick for subset in subsets for pick in subset))
+        if describe:
+            rules = {
+                name: getattr(_final(selector), name) for name in ("bins", "binning") if hasattr(_final(selector), name)
+            }
+            binned, places = bin_subset(table, self.target, training, used, missing=missing, **rules)
+            place = dict(zip(used, places, strict=True))
+        trials = []
+        for subset in subsets:
+            chosen = table.take(subset)
+            values = chosen.for_models(training, missing)
+            predictions = {name: self.predict(model, values, split) for name, model in models.items()}
+            at = [place[pick] for pick in subset] if describe else []
+            quality = (binned.relevance(at), binned.n_redundant(at)) if describe else (np.nan, np.nan)
+            trials.append(Trial(chosen.names.tolist(), predictions, seconds, *quality))
+        return trials
+
+    def predict(self, model: Any, values: np.ndarray, split: Split) -> tuple[np.ndarray, np.ndarray | None]:
+        (training, test), classes = split, self.target.classes
+        known, unseen = self.target.values[training], values[test]
+        can_learn = values.shape[1] > 0 and known.min() < known.max()
+        fitted = make_model(model, classes is not None).fit(values[training], known) if can_learn else None
+        if classes is None:
+            return np.full(len(test), known.mean()) if fitted is None else np.ravel(fitted.predict(unseen)), None
+        if fitted is None:
+            return np.full(len(test), np.bincount(known).argmax()), np.full((len(test), len(classes)), 1 / len(classes))
+        predicted, chances = fitted.predict(unseen), np.zeros((len(test), len(classes)))
+        if hasattr(fitted, "predict_proba"):
+            chances[:, fitted.classes_] = fitted.predict_proba(unseen)
+        elif hasattr(fitted, "decision_function"):
+            lean = fitted.decision_function(unseen)
+            chances[:, fitted.classes_] = expit(np.outer(lean, [-1, 1])) if lean.ndim == 1 else softmax(lean, axis=1)
+        else:
+            chances[np.arange(len(test)), predicted] = 1
+        return predicted, chances
+
+    def pool(self, splits: Sequence[Split]) -> Pool:
+        rows = np.concatenate([test for _, test in splits])
+        return Pool(self.target.values[rows], self.subjects[rows])
+
+
+def has_sizes(selector: Any) -> bool:
+    """Whether the caller, and not the method, says how many features to select."""
+    final = _final(selector)
+    return isinstance(getattr(final, "k", None), Integral) or (
+        isinstance(final, Selector) and hasattr(final, "max_features")
+    )
+
+
+def missing_rule(selector: Any) -> str:
+    final = _final(selector)
+    return getattr(final, "missing", "median") if isinstance(final, Selector) else "median"
+
+
+def seed_of(random_state: Any) -> int:
+    return (
+        int(random_state)
+        if isinstance(random_state, Integral)
+        else int(np.random.default_rng(random_state).integers(2**32))
+    )
+
+
+def _final(selector: Any) -> Any:
+    final = selector[-1] if isinstance(selector, Pipeline) else selector
+    if not (final is None or final == "passthrough" or (hasattr(final, "get_support") and not isinstance(final, type))):
+        raise TypeError(f"{final!r} is no feature selector. Pass one such as MCMI(), or a Pipeline that ends in one.")
+    return final
+
+
+def _named(models: Any) -> dict[str, Any]:
+    if isinstance(models, dict):
+        return models
+    named: dict[str, Any] = {}
+    for model in [models] if isinstance(models, str) or hasattr(models, "fit") else models:
+        name = model if isinstance(model, str) else type(model).__name__
+        named[f"{name} {len(named) + 1}" if name in named else name] = model
+    return named
+
+
+def _predicts_response(model: Any) -> bool:
+    return model == "pls" if isinstance(model, str) else hasattr(model, "__sklearn_tags__") and is_regressor(model)
