@@ -18,7 +18,7 @@ class Lab(w.VBox):
     >>> def work(n):
     ...     yield f"{n} squared is {n * n}"
     >>> Lab(Job(work, lambda text: setattr(label, "value", text), {"n": w.IntSlider(3)}), label)
-    <Lab>
+    <Lab: run this cell to use it>
     """
 
     _by_cell: ClassVar[dict[tuple[type, Any], "Lab"]] = {}
@@ -43,4 +43,4 @@ class Lab(w.VBox):
             await self.job.start()
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}>"
+        return f"<{type(self).__name__}: run this cell to use it>"

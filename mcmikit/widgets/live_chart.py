@@ -78,3 +78,6 @@ class LiveChart(anywidget.AnyWidget):
 
     def on_click(self, callback: Callable[[Click], object]) -> None:
         self.on_msg(lambda _widget, content, _buffers: callback(Click(**content)))
+
+    def __repr__(self) -> str:
+        return "<live chart>"
