@@ -60,7 +60,7 @@ def _threshold(values: np.ndarray, low: float, high: float) -> float:
     reach = (high - low) * 0.500001
     best = low
     for value in values:
-        if value > best and value - low <= reach:
+        if best < value < high and value - low <= reach:
             best = value
     return best
 
