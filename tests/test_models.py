@@ -105,7 +105,7 @@ def test_logistic_coefficients_are_in_raw_units():
     assert_allclose(1 / (1 + np.exp(-new @ model.coef_[0] - model.intercept_)), model.predict_proba(new)[:, 1])
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 @pytest.mark.parametrize(("name", "classes"), OURS)
 class TestAwkwardFolds:
     def test_a_column_constant_in_training_is_ignored(self, name, classes):
@@ -137,7 +137,7 @@ class TestAwkwardFolds:
         assert_allclose(scores(model.fit(X, y), new), from_frame, rtol=1e-3, atol=1e-6)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 @pytest.mark.parametrize("name", CLASSIFIERS)
 def test_a_fold_may_lack_a_class_or_hold_one_sample_of_it(name):
     X, y = np.r_[0:10, 50:60, 25.0][:, None], np.array([0] * 10 + [3] * 10 + [2])

@@ -16,6 +16,7 @@ from sklearn.model_selection import KFold
 from mcmikit.models import C45
 
 JAR = Path("/usr/share/java/weka.jar")
+J48 = "weka.classifiers.trees.J48"
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 CASES = [  # table, target, columns before the first feature, features to select
     ("samples/srbct", "tumor", 1, 20),
@@ -44,7 +45,7 @@ def j48(X, y, new):
         for name, rows, labels in [("train.arff", X, codes), ("test.arff", new, ["?"] * len(new))]:
             lines = [",".join(map(str, [*row, label])) for row, label in zip(rows.tolist(), labels, strict=True)]
             Path(folder, name).write_text("\n".join(header + lines))
-        options = "weka.classifiers.trees.J48 -M 5 -C 0.25 -t train.arff -T test.arff -p 0".split()
+        options = [J48, "-M", "5", "-C", "0.25", "-t", "train.arff", "-T", "test.arff", "-p", "0"]
         run = subprocess.run(["java", "-cp", JAR, *options], cwd=folder, capture_output=True, text=True, check=True)
     # A prediction reads: number, "1:?", "position:label", probability.
     predicted = [int(line.split()[2].split(":")[1]) for line in run.stdout.splitlines() if ":?" in line]
