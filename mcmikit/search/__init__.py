@@ -1,0 +1,23 @@
+"""Searches for small subsets with a low error. Each is a generator of snapshots over any objective."""
+
+from .archive import Archive, dominates, hypervolume
+from .genetic import nsga2
+from .local import polish
+from .problem import Problem, Snapshot
+from .swarm import CMOPSO, MOPSO, Schedule, cmopso, mopso, move
+
+__all__ = [
+    "CMOPSO",
+    "MOPSO",
+    "Archive",
+    "Problem",
+    "Schedule",
+    "Snapshot",
+    "cmopso",
+    "dominates",
+    "hypervolume",
+    "mopso",
+    "move",
+    "nsga2",
+    "polish",
+]
