@@ -127,7 +127,7 @@ class Notebook:
         self.page.set_viewport_size(LAPTOP | {"height": 2000})
         for theme in ("Dark", "Light"):
             self.command("apputils:change-theme", theme=f"JupyterLab {theme}")
-            self.page.wait_for_selector(f"body[data-jp-theme-name='JupyterLab {theme}']")
+            self.page.wait_for_selector(f"body[data-jp-theme-name='JupyterLab {theme}']", state="attached")
             self.page.wait_for_selector("#jupyterlab-splash", state="detached")
             height = scroller.evaluate("element => element.querySelector('.jp-WindowedPanel-viewport').scrollHeight")
             for part, top in enumerate(range(0, height, 1800), 1):
