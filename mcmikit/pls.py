@@ -85,7 +85,7 @@ class CrossValidatedPLS:
             room = self._room(largest)
             kernels.squared_errors(*data, starts[start : stop + 1], self.n_components, *room, out[start:stop])
 
-        steps = 8 + 0.6 * len(members) / max(count, 1) if len(self._grams) else 1.5 * self._values.shape[1]
+        steps = 25 + 1.5 * len(members) / max(count, 1) if len(self._grams) else 2.5 * self._values.shape[1]
         share(run, count, len(members) * steps * self.n_components * len(self._weights))
         rmse = np.sqrt(out / self._n_tests)
         return np.where(rmse > self._rounding, rmse * self._unit, 0.0)  # exact fits tie, whatever their rounding
@@ -130,7 +130,8 @@ class CrossValidatedPLS:
 
 def read_response(X: Any, y: Any) -> tuple[Table, Target]:
     """`X` and `y` as PLS takes them: any numbers, or two classes, are a response."""
-    table, target = read(X, y, "response")
+    is_categorical = isinstance(getattr(y, "dtype", None), pd.CategoricalDtype)  # its numbers are only labels
+    table, target = read(X, y, "classes" if is_categorical else "response")
     return table, target.as_response()
 
 
@@ -195,7 +196,7 @@ def pls_rmse(
     masks = _read_masks(masks, table)
     splits = ordered_splits(cv, table, target, read_groups(groups, table))
     used = by_name(table, np.flatnonzero(masks.any(axis=0)))
-    objective = objective_of(table.take(used), target, splits, n_components, missing, np.count_nonzero(masks))
+    objective = objective_of(table.take(used), target, splits, n_components, missing, float(masks.sum()))
     return objective(masks.take(used, axis=1))
 
 

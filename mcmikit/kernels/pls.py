@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba import extending, types
+from numba.extending import models, overload, register_model
 
 from .jit import kernel
 
@@ -27,6 +27,7 @@ DOUBTFUL = 1e-8  # a sum this small beside its terms has lost the digits that a 
 
 # These kernels allocate nothing, so their arrays need no reference counts, which would cost more than the sums.
 _lean = partial(kernel, _nrt=False)
+_intrinsic: Any = extending.intrinsic  # its annotations do not know that callers omit the first argument
 _VECTOR, _INDEX = ir.VectorType(ir.DoubleType(), LANES), ir.IntType(32)
 
 
@@ -53,13 +54,13 @@ def _row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.bitcast(builder.gep(data, [builder.mul(values[1], values[1].type(LANES))]), _VECTOR.as_pointer())
 
 
-@intrinsic
+@_intrinsic
 def _get(typing: Any, array: Any, row: Any) -> Any:
     """A row of a contiguous array that is LANES wide."""
     return _lanes(array, types.intp), lambda *call: call[1].load(_row(*call), align=8)
 
 
-@intrinsic
+@_intrinsic
 def _put(typing: Any, array: Any, row: Any, value: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(*_vectors(builder, values[2:]), _row(context, builder, signature, values), align=8)
@@ -67,7 +68,7 @@ def _put(typing: Any, array: Any, row: Any, value: Any) -> Any:
     return types.none(array, types.intp, value), build
 
 
-@intrinsic
+@_intrinsic
 def _if_above(typing: Any, left: Any, right: Any, value: Any) -> Any:
     """`value` in the lanes where `left > right`, and zero in the others."""
 
@@ -78,12 +79,12 @@ def _if_above(typing: Any, left: Any, right: Any, value: Any) -> Any:
     return _lanes(left, right, value), build
 
 
-@intrinsic
+@_intrinsic
 def _zero(typing: Any) -> Any:
     return _lanes(), lambda *call: _VECTOR(None)
 
 
-@intrinsic
+@_intrinsic
 def _total(typing: Any, value: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         total = builder.extract_element(values[0], _INDEX(0))
@@ -95,7 +96,7 @@ def _total(typing: Any, value: Any) -> Any:
 
 
 def _define(instruction: str, *operators: Callable[..., Any]) -> None:
-    @intrinsic
+    @_intrinsic
     def apply(typing: Any, left: Any, right: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             return getattr(builder, instruction)(*_vectors(builder, values), flags=["contract"])

@@ -15,6 +15,7 @@ from ..models import PLS
 from ..pls import as_columns, objective_of, ordered_splits, read_response
 from ..search import Archive, Problem, Snapshot
 from ..search.archive import lower
+from ..search.local import EVALUATIONS
 from ..search.swarm import THRESHOLD, Ramp
 from .base import Selector, warn_nothing_informative
 from .candidates import Candidates, by_correlation, mrmr_by_f
@@ -46,7 +47,7 @@ class MCMOPSO(Selector):
     archive_size : the most subsets on the front of a search.
     threshold : the position from which a particle holds a feature.
     crossover, mutation : for NSGA-II, the shares of pairs that mix and of children that mutate.
-    polish_evaluations : about how many subsets the polish may try.
+    polish_evaluations : the effort of the polish: about how many subsets its climbs try.
     max_ranked : the length of the ranking in phase 1, at most.
     bins, binning, missing : as in `MCMI`. The bins serve "mrmr" only.
 
@@ -80,7 +81,7 @@ class MCMOPSO(Selector):
         threshold: float = THRESHOLD,
         crossover: float = 0.6,
         mutation: float = 0.1,
-        polish_evaluations: int = 600_000,
+        polish_evaluations: int = EVALUATIONS,
         max_ranked: int = 2000,
         bins: int = 3,
         binning: str = "quantile",
