@@ -53,5 +53,5 @@ def subset(members: Any, relevance: Any) -> alt.VConcatChart:
     gauge = alt.Chart(relevance, width=420, height=24).mark_bar(color=ORANGE, size=20)
     gauge = gauge.encode(alt.X("rel:Q", title="Rel (share of what all features tell)").scale(domain=[0, 1]))
     bars = _bars(members, "feature", 0.5, "What the feature adds to the other ticked ones (bits)")
-    words = bars.transform_calculate(words="datum.bits > 0 ? format(datum.bits, '.3f') : 'redundant'")
-    return themed(gauge & (bars.mark_bar(color=BLUE) + words.mark_text(align="left", dx=5).encode(text="words:N")))
+    bars = bars.transform_calculate(words="datum.bits > 0 ? format(datum.bits, '.3f') : 'redundant'")
+    return themed(gauge & (bars.mark_bar(color=BLUE) + bars.mark_text(align="left", dx=5).encode(text="words:N")))

@@ -51,38 +51,39 @@ def phases() -> alt.LayerChart:
     return themed(diagram.properties(width=700, height=270))
 
 
-def search(scores: Any, steps: Any) -> alt.VConcatChart:
+def search(scores: Any, steps: Any) -> alt.ConcatChart:
     """The candidates' scores, Rel, and the picks.
 
     `scores` has the columns `step`, `rank`, `bits` and `when`. `steps` has `step`, `label`, `score`, `rel`, `fate`
     and `note`. Each is a DataFrame, or an `alt.NamedData` that a live chart fills.
 
-    >>> len(search(alt.NamedData("scores"), alt.NamedData("steps")).vconcat)
+    >>> len(search(alt.NamedData("scores"), alt.NamedData("steps")).concat)
     2
     """
     when = alt.Color("when:N", title=None).scale(domain=["latest step", "earlier steps"], range=[BLUE, GREY])
-    curves = alt.Chart(scores, width=330, height=170, title="What each candidate would add").mark_line()
+    curves = alt.Chart(scores, width=380, height=170, title="What each candidate would add").mark_line()
     curves = curves.encode(
         alt.X("rank:Q", title="Candidates, best first (rank)").scale(type="log").axis(values=[1, 10, 100, 1e3, 1e4]),
         alt.Y("bits:Q", title="Score (bits)"),
         when.legend(orient="top-right"),
         detail="step:O",
     )
-    climb = alt.Chart(steps, width=230, height=170, title="What the picks tell together").mark_line(point=True)
+    climb = alt.Chart(steps, width=250, height=170, title="What the picks tell together").mark_line(point=True)
     climb = climb.encode(
         alt.X("step:O", title="Step").axis(labelAngle=0),
         alt.Y("rel:Q", title="Rel (share of all information)").scale(domain=[0, 1]),
         tooltip=[alt.Tooltip("label:N", title="Pick"), alt.Tooltip("rel:Q", title="Rel", format=".3f")],
     )
-    picks = alt.Chart(steps, width=200, height=alt.Step(22), title="The picks").encode(
+    picks = alt.Chart(steps, width=240, height=alt.Step(22), title="The picks").encode(
         alt.X("score:Q", title="Score when picked (bits)"),
-        alt.Y("label:N", title="Feature", sort=alt.SortField("step")).axis(labelLimit=230, maxExtent=260),
+        alt.Y("label:N", title="Feature", sort=alt.SortField("step")).axis(labelLimit=300, maxExtent=320),
         tooltip=[alt.Tooltip("label:N", title="Pick"), alt.Tooltip("score:Q", title="Bits", format=".3f")],
     )
     fate = alt.Color("fate:N", legend=None).scale(domain=["kept", "eliminated"], range=[BLUE, ORANGE])
-    notes = picks.mark_text(align="left").encode(x=alt.value(210), text="note:N")
+    notes = picks.mark_text(align="left").encode(x=alt.value(250), text="note:N")
     bars = picks.mark_bar().encode(fate) + notes
-    return themed(alt.vconcat(curves | climb, bars).resolve_scale(color="independent"))
+    above = (curves | climb).resolve_scale(color="independent")
+    return themed(alt.concat(above, bars, columns=1, align="none").resolve_scale(color="independent"))
 
 
 def two_features(X: pd.DataFrame, y: pd.Series, unit: str) -> alt.Chart:
