@@ -2,15 +2,18 @@
 
 import csv
 import io
+import json
 import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import scipy.io
+import scipy.sparse
 
 from ..inputs import some
 from .assemble import assemble, key
@@ -22,10 +25,20 @@ from .source import Source
 
 
 @contextmanager
+def _packed(source: Source) -> Iterator[IO[bytes]]:
+    """The open file, for a library that may answer damage with any of these errors."""
+    try:
+        with source.open() as file:
+            yield file
+    except (LookupError, TypeError, NotImplementedError, json.JSONDecodeError, scipy.io.matlab.MatReadError) as error:
+        raise OSError(error) from error
+
+
+@contextmanager
 def _workbook(source: Source) -> Iterator[Any]:
     import openpyxl  # slow to import, and only workbooks need it
 
-    with source.open() as file, warnings.catch_warnings():
+    with _packed(source) as file, warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles and other parts that hold no values
         members = zipfile.ZipFile(file).infolist()
         if not any(member.filename == "xl/workbook.xml" for member in members):
@@ -83,7 +96,7 @@ def choose_sheet(pages: dict[str, list[str]], sheet: str | None) -> str:
 def read_parquet(source: Source) -> pd.DataFrame:
     import pyarrow.parquet
 
-    with source.open() as file:
+    with _packed(source) as file:
         parquet = pyarrow.parquet.ParquetFile(file)
         source.check(parquet.metadata.num_rows * parquet.metadata.num_columns)
         return parquet.read().to_pandas()
@@ -119,17 +132,11 @@ def grid_of(frame: pd.DataFrame) -> Grid:
 
 def read_matlab(source: Source, hints: Hints) -> Dataset:
     """The largest matrix holds the values. Vectors that fit one of its sides describe the samples or features."""
-    import scipy.io
-    import scipy.sparse
-
-    with source.open() as file:
+    with _packed(source) as file:
         if b"7.3" in file.read(16):
             raise ValueError("it is a MATLAB 7.3 file. Save it again in MATLAB with save(..., '-v7').")
-        try:
-            source.check(sum(np.prod(shape, dtype=float) for _, shape, _ in scipy.io.whosmat(file)))
-            content = scipy.io.loadmat(file, simplify_cells=True)
-        except (scipy.io.matlab.MatReadError, IndexError, TypeError) as error:
-            raise OSError(error) from error
+        source.check(sum(np.prod(shape, dtype=float) for _, shape, _ in scipy.io.whosmat(file)))
+        content = scipy.io.loadmat(file, simplify_cells=True)
     arrays = {}
     for name, value in content.items():
         for field, item in (value if isinstance(value, dict) else {name: value}).items():

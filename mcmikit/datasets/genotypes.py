@@ -42,6 +42,8 @@ def read_bed(source: Source) -> Dataset:
 def read_raw(source: Source) -> Dataset:
     """The output of plink --recode A, in which a column's name is the SNP's, then the counted allele."""
     grid = read_grid(source.lines(), source, typed=6)
+    if [name.upper() for name in grid.header[:6]] != _FAMILY:
+        raise ValueError("its header does not fit its rows. Write it again with plink --recode A.")
     ids, sheet = _family(list(zip(*(grid.text(at) for at in range(6)), strict=True)))
     parts = [re.fullmatch(r"(.+)_(?!HET$)([^_(]+)(\(/.*\))?", name) for name in grid.header[6:]]
     names = [part[1] if part else name for part, name in zip(parts, grid.header[6:], strict=True)]

@@ -117,6 +117,8 @@ def read_maf(source: Source) -> Dataset:
     annotations = [at for at, name in enumerate(grid.header) if _MAF_COLUMN.fullmatch(name.lower().replace(" ", "_"))]
     samples = sorted(set(range(len(grid.header))).difference(annotations))
     columns = {grid.header[at].lower().replace(" ", "_"): grid.text(at) for at in annotations}
+    if "metabolite_identification" not in columns:
+        raise ValueError("its header does not fit its rows. Download the file again.")
     sources = ("metabolite_identification", "database_identifier", "mass_to_charge", "chemical_shift")
     choices = zip(*(columns[name] for name in sources if name in columns), strict=True)
     names = [next((name for name in row if name.lower() not in ("", "unknown")), row[0]) for row in choices]
