@@ -143,10 +143,11 @@ def _build(
     columns = ~absent.all(axis=0) | np.fromiter(map(bool, names), bool)
     if not any(ids) and sheet is not None:
         rows |= sheet.notna().any(axis=1).to_numpy(bool)
-    for last in np.flatnonzero(rows)[-1:].tolist():
-        if _SUMMARY.fullmatch(ids[last]):
-            rows[last] = False
-            notes.append(f"{ids[last]!r} was taken for a summary of the table and left out.")
+    for kept, labels in ((rows, ids), (columns, names)):
+        for last in np.flatnonzero(kept)[-1:].tolist():
+            if _SUMMARY.fullmatch(labels[last]):
+                kept[last] = False
+                notes.append(f"{labels[last]!r} was taken for a summary of the table and left out.")
     data.keep(rows, columns)
     return data
 

@@ -25,7 +25,7 @@ _TEXT_FORMATS = {  # by what a line near the top starts with
     r'"?!S(eries|ample)_': repositories.read_geo,
     r"\A#1\.[23]\W*$": repositories.read_gct,
     r"#METABOLOMICS WORKBENCH": repositories.read_mwtab,
-    r'.*\bmetabolite[_ ]identification"?[\t,;]': repositories.read_maf,
+    r'.*\bmetabolite[_ ]identification[" ]*[\t,;]': repositories.read_maf,
     r"##fileformat=VCF|#CHROM\tPOS\tID\tREF": genotypes.read_vcf,
     r"\W*rs\W+alleles\W+chrom\W+pos\W": genotypes.read_hapmap,
     r"FID\s+IID\s+PAT\s+MAT\s+SEX\s+PHENOTYPE\s": genotypes.read_raw,
