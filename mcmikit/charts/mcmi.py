@@ -51,13 +51,13 @@ def phases() -> alt.LayerChart:
     return themed(diagram.properties(width=700, height=270))
 
 
-def search(scores: Any, steps: Any) -> alt.ConcatChart:
+def search(scores: Any, steps: Any) -> alt.VConcatChart:
     """The candidates' scores, Rel, and the picks.
 
     `scores` has the columns `step`, `rank`, `bits` and `when`. `steps` has `step`, `label`, `score`, `rel`, `fate`
     and `note`. Each is a DataFrame, or an `alt.NamedData` that a live chart fills.
 
-    >>> len(search(alt.NamedData("scores"), alt.NamedData("steps")).concat)
+    >>> len(search(alt.NamedData("scores"), alt.NamedData("steps")).vconcat)
     2
     """
     when = alt.Color("when:N", title=None).scale(domain=["latest step", "earlier steps"], range=[BLUE, GREY])
@@ -74,16 +74,17 @@ def search(scores: Any, steps: Any) -> alt.ConcatChart:
         alt.Y("rel:Q", title="Rel (share of all information)").scale(domain=[0, 1]),
         tooltip=[alt.Tooltip("label:N", title="Pick"), alt.Tooltip("rel:Q", title="Rel", format=".3f")],
     )
-    picks = alt.Chart(steps, width=240, height=alt.Step(22), title="The picks").encode(
+    picks = alt.Chart(steps, width=180, height=alt.Step(22), title="The picks").encode(
         alt.X("score:Q", title="Score when picked (bits)"),
-        alt.Y("label:N", title="Feature", sort=alt.SortField("step")).axis(labelLimit=300, maxExtent=320),
+        alt.Y("step:O", title="Step"),
         tooltip=[alt.Tooltip("label:N", title="Pick"), alt.Tooltip("score:Q", title="Bits", format=".3f")],
     )
     fate = alt.Color("fate:N", legend=None).scale(domain=["kept", "eliminated"], range=[BLUE, ORANGE])
-    notes = picks.mark_text(align="left").encode(x=alt.value(250), text="note:N")
-    bars = picks.mark_bar().encode(fate) + notes
+    names = picks.mark_text(align="left", limit=310).encode(x=alt.value(190), text="label:N")
+    notes = picks.mark_text(align="left").encode(x=alt.value(510), text="note:N")
+    bars = picks.mark_bar().encode(fate) + names + notes
     above = (curves | climb).resolve_scale(color="independent")
-    return themed(alt.concat(above, bars, columns=1, align="none").resolve_scale(color="independent"))
+    return themed((above & bars).resolve_scale(color="independent"))
 
 
 def two_features(X: pd.DataFrame, y: pd.Series, unit: str) -> alt.Chart:

@@ -58,7 +58,7 @@ class Explorer(Lab):
             tie = f"{step.ties:,} tied" if step.ties > 1 else "no tie"
             note = f"{tie}, {step.pruned:,} pruned" + ("" if is_kept else ", ELIMINATED")
             fate = "kept" if is_kept else "eliminated"
-            steps.append((number, f"{number}. {step.feature}", step.score, step.rel, fate, note))
+            steps.append((number, str(step.feature), step.score, step.rel, fate, note))
         self.chart.update(
             scores=pd.DataFrame(scores, columns=["step", "rank", "bits", "when"]),
             steps=pd.DataFrame(steps, columns=["step", "label", "score", "rel", "fate", "note"]),
