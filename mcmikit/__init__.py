@@ -1,21 +1,34 @@
 """Find a handful of markers among thousands of features, and learn whether to believe them."""
 
-from .datasets import Dataset, load_sample
+from .datasets import Dataset, load_sample, read_dataset
 from .evaluation.comparison import compare
 from .evaluation.genes import verify_genes
 from .evaluation.held_out import evaluate
 from .evaluation.permutations import permutation_test
+from .evaluation.replacements import stand_ins
 from .evaluation.subsamples import stability
+from .evaluation.verdicts import verdict
 from .information import discretize, entropy, mutual_info, n_redundant, relevance
 from .models import C45
+from .pls import pls_rmse
+from .prepare import Prepare
+from .selection.amb import AMB
+from .selection.da2mbl1 import DA2MBL1
 from .selection.filters import FilterSelector
 from .selection.mcmi import MCMI
+from .selection.mcmopso import MCMOPSO
+from .selection.panel import PanelSelector
 
 __all__ = [
+    "AMB",
     "C45",
+    "DA2MBL1",
     "MCMI",
+    "MCMOPSO",
     "Dataset",
     "FilterSelector",
+    "PanelSelector",
+    "Prepare",
     "compare",
     "discretize",
     "entropy",
@@ -24,7 +37,11 @@ __all__ = [
     "mutual_info",
     "n_redundant",
     "permutation_test",
+    "pls_rmse",
+    "read_dataset",
     "relevance",
     "stability",
+    "stand_ins",
+    "verdict",
     "verify_genes",
 ]

@@ -83,3 +83,13 @@ def _balance(n_folds: int, strata: np.ndarray, subjects: np.ndarray, rng: np.ran
         folds[subject] = np.lexsort((filled.sum(axis=1), filled @ holds[subject]))[0]
         filled[folds[subject]] += holds[subject]
     return folds[subjects]
+
+
+def seed_of(random_state: Any) -> int:
+    """A number from any of scikit-learn's forms of `random_state`, so that every task can be seeded alike."""
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(1 << 31))
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return int(np.random.default_rng(random_state).integers(1 << 31))
+    check_count("random_state", random_state, 0)
+    return int(random_state)

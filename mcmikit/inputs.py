@@ -11,6 +11,7 @@ import pandas as pd
 import scipy.sparse
 
 from .categories import Coding, label_order, to_numbers
+from .kernels.columns import fill_values
 
 FEW_VALUES = 5
 MISSING = ("median", "low")
@@ -93,20 +94,10 @@ class Table:
     def fill_values(self, missing: str, positions: Sequence[int] | np.ndarray) -> np.ndarray:
         """What stands in for a missing value of each of these features."""
         check_choice("missing", missing, MISSING)
-        fills = np.zeros(len(positions))
-        for index, column in enumerate(self.columns(positions).T):
-            seen = np.sort(column[~np.isnan(column)])
-            if not len(seen):
-                continue
-            starts = np.flatnonzero(np.concatenate(([True], seen[1:] != seen[:-1], [True])))
-            is_text, is_few = positions[index] in self.codings, len(starts) - 1 <= FEW_VALUES
-            if missing == "low" and not is_text:
-                fills[index] = seen[0] if is_few or seen[0] <= 0 else seen[0] / 2
-            elif is_text or is_few:
-                fills[index] = seen[starts[np.diff(starts).argmax()]]
-            else:
-                fills[index] = (seen[(len(seen) - 1) // 2] + seen[len(seen) // 2]) / 2
-        return fills
+        is_text = np.isin(positions, list(self.codings)) if self.codings else np.zeros(len(positions), bool)
+        ordered = np.ascontiguousarray(self.columns(positions).T)
+        ordered.sort()
+        return fill_values(ordered, is_text, FEW_VALUES, missing == "low")
 
     def filled(self, missing: str = "median") -> np.ndarray:
         """Complete float64 values, as samples × features: the caller's own array if that already is so."""

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..folds import Split
+from ..folds import Split, seed_of
 from ..inputs import check_choice, check_count
 from .result import Result
 from .running import Stepwise, run_all
 from .scores import LOWER_IS_BETTER, TITLES
-from .study import Pool, Study, Trial, has_sizes, seed_of
+from .study import Pool, Study, Trial, has_sizes
 
 
 @dataclass(repr=False, eq=False)

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..folds import Split
+from ..folds import Split, seed_of
 from ..inputs import Target, check_choice, some
 from .result import Result, brief
 from .running import Stepwise, run_all
 from .scores import TITLES, HeldOut
-from .study import Pool, Study, Trial, seed_of
+from .study import Pool, Study, Trial
 
 
 @dataclass(repr=False, eq=False)

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..folds import seed_of
 from ..inputs import check_choice, check_count
 from .covariates import Shuffler
 from .held_out import Evaluation, evaluations, positive_code
 from .result import Result, brief
 from .running import Stepwise, run_all
 from .scores import LOWER_IS_BETTER, TITLES
-from .study import Study, seed_of
+from .study import Study
 
 
 @dataclass(repr=False, eq=False)

@@ -212,14 +212,6 @@ def missing_rule(selector: Any) -> str:
     return getattr(final, "missing", "median") if isinstance(final, Selector) else "median"
 
 
-def seed_of(random_state: Any) -> int:
-    return (
-        int(random_state)
-        if isinstance(random_state, Integral)
-        else int(np.random.default_rng(random_state).integers(2**32))
-    )
-
-
 def _final(selector: Any) -> Any:
     final = selector[-1] if isinstance(selector, Pipeline) else selector
     if not (final is None or final == "passthrough" or (hasattr(final, "get_support") and not isinstance(final, type))):

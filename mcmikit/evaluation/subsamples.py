@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..folds import seed_of
 from ..inputs import check_count
 from .result import Result
 from .running import Stepwise, run_all
 from .scores import Z
-from .study import Study, seed_of
+from .study import Study
 
 
 @dataclass(repr=False, eq=False)

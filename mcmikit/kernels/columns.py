@@ -261,3 +261,35 @@ def _fisher_scores(columns: np.ndarray, members: np.ndarray, sizes: np.ndarray, 
 
 
 fisher_scores = kernel(_fisher_scores, fastmath={"reassoc", "contract"})
+
+
+@kernel
+def normal_scores(columns: np.ndarray, order: np.ndarray, quantiles: np.ndarray, out: np.ndarray) -> None:
+    """Replace each value by the normal quantile of its rank. `quantiles` has one for each half rank, for ties."""
+    n = columns.shape[1]
+    for feature in range(len(columns)):
+        start = 0
+        for stop in range(1, n + 1):
+            if stop == n or columns[feature, order[feature, stop]] != columns[feature, order[feature, start]]:
+                for rank in range(start, stop):
+                    out[feature, order[feature, rank]] = quantiles[start + stop - 1]
+                start = stop
+
+
+@kernel
+def fill_values(ordered: np.ndarray, is_text: np.ndarray, few: int, low: bool) -> np.ndarray:
+    """For sorted columns with NaN last: the median or half the minimum; of categories, the commonest or the lowest."""
+    fills = np.zeros(len(ordered))
+    for feature, column in enumerate(ordered):
+        seen = start = n_values = longest = 0
+        while seen < len(column) and not np.isnan(column[seen]):
+            seen += 1
+            if seen == len(column) or column[seen] != column[start]:
+                if seen - start > longest:
+                    fills[feature], longest = column[start], seen - start
+                start, n_values = seen, n_values + 1
+        if low and seen and not is_text[feature]:
+            fills[feature] = column[0] if n_values <= few or column[0] <= 0 else column[0] / 2
+        elif n_values > few and not is_text[feature]:
+            fills[feature] = (column[(seen - 1) // 2] + column[seen // 2]) / 2
+    return fills

@@ -1,0 +1,188 @@
+"""What a panel tells about the target, estimated with shrunken Gaussians, which do not run out of samples.
+
+Counting needs a sample in every cell, and the cells triple with each feature. A Gaussian needs only means and
+covariances. A ridge as large as each variance keeps those steady on few samples.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtri
+
+from ..binning import for_tiles
+from ..folds import Split
+from ..inputs import Table, Target, read_table
+from ..kernels.columns import normal_scores
+from ..models.base import standardise
+from ..pls import CrossValidatedPLS, as_columns
+
+SCREENED = 2000
+_SHORTLIST, _LONGEST_SHORTLIST = 8, 300
+
+
+class Columns:
+    """A table as complete numbers, and as the scores that are searched: normal scores of ranks, for classes."""
+
+    def __init__(self, table: Table, target: Target, missing: str) -> None:
+        self.table, self.target = table, target
+        is_whole = not table.codings and table.values.dtype.kind in "iu"
+        self.values, self.owners = (
+            (table.values, np.arange(table.shape[1])) if is_whole else as_columns(table, missing)[:2]
+        )
+        n = table.shape[0]
+        self.scores = np.empty(self.values.shape[::-1], np.float32)  # features × samples
+        quantiles = ndtri(np.arange(2, 2 * n + 1) / (2 * n + 2)).astype(np.float32)
+
+        def score(first: int, tile: np.ndarray) -> None:
+            out = self.scores[first : first + len(tile)]
+            if target.classes is None:
+                out[:] = standardise(tile.T.astype(float))[0].T
+            else:
+                normal_scores(tile, tile.argsort(kind="stable" if tile.itemsize <= 2 else None), quantiles, out)
+
+        for_tiles(read_table(self.values), score, 5)
+
+    def screen(self, rows: np.ndarray, required: Sequence[int], most: int) -> np.ndarray:
+        """The columns that tell most alone on these rows, and the first column of each required feature."""
+        if len(self.scores) <= most:
+            return np.arange(len(self.scores))
+        y, contrasts = self.target.values[rows], np.zeros((self.scores.shape[1], 1), np.float32)
+        if self.target.classes is None:
+            contrasts[rows, 0] = standardise(y)[0]
+        else:
+            members = y[:, None] == np.unique(y)
+            weights = members / members.sum(axis=0)
+            contrasts = contrasts.repeat(weights.shape[1], axis=1)
+            contrasts[rows] = weights - weights.mean(axis=1, keepdims=True)
+        strength = ((self.scores @ contrasts) ** 2).sum(axis=1) / self.variances
+        bar = np.partition(strength, -most)[-most] * (1 - 1e-4)  # copies of a column pass or fail together
+        return np.union1d(np.flatnonzero(strength > bar), self.owners.searchsorted(required))
+
+    @cached_property
+    def variances(self) -> np.ndarray:
+        n = self.scores.shape[1]
+        squares, means = np.einsum("ij,ij->i", self.scores, self.scores) / n, self.scores.sum(axis=1) / n
+        return np.maximum(squares - means**2, 1e-6)
+
+
+class Estimate:
+    """The merit of panels on some rows. A panel is a list of places among `self.columns`."""
+
+    ridge = 1.0
+
+    def __init__(self, data: Columns, rows: np.ndarray, required: Sequence[int], most: int) -> None:
+        self.data, self.rows, self.columns = data, rows, data.screen(rows, required, most)
+        self.owners, self.y = data.owners[self.columns], data.target.values[rows]
+        self.scores, _, factors = standardise(data.scores[self.columns].take(rows, axis=1).T.astype(float))
+        self.varies = factors > 0
+        self._correlations: dict[int, np.ndarray] = {}
+
+    def correlations(self, panel: Sequence[int]) -> np.ndarray:
+        """Of each member of the panel with every column."""
+        for place in panel:
+            if place not in self._correlations:
+                self._correlations[place] = self.scores[:, place] @ self.scores / len(self.y)
+        return np.array([self._correlations[place] for place in panel]).reshape(len(panel), len(self.columns))
+
+    def open_to(self, panel: Sequence[int]) -> np.ndarray:
+        """The places that could join. A copy of a member adds nothing, whatever the ridge says, so it comes last."""
+        free = self.varies & ~np.isin(self.owners, self.owners[panel], kind="table")
+        new = free & (abs(self.correlations(panel)).max(axis=0, initial=0) < 1 - 1e-6)
+        return np.flatnonzero(new if new.any() else free)
+
+    def with_one_more(self, panel: list[int], places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Those of `places` that are worth trying, and the merit of the panel with each."""
+        raise NotImplementedError
+
+    def merit(self, panel: list[int]) -> float:
+        """Higher is better. It is the negative logarithm of what the panel leaves unexplained."""
+        raise NotImplementedError
+
+    def bits(self, merit: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+
+class ClassEstimate(Estimate):
+    """Classes are Gaussians of one shape, and weigh the same.
+
+    Their information comes from the distances between them (Kolchinsky and Tracey's estimator for mixtures). Classes
+    that are already far apart gain nothing from more distance, so picks go to the pairs that are still confused.
+    """
+
+    def __init__(self, data: Columns, rows: np.ndarray, required: Sequence[int], most: int) -> None:
+        super().__init__(data, rows, required, most)
+        members = self.y == np.unique(self.y)[:, None]
+        sizes = members.sum(axis=1, keepdims=True)
+        self.means = members @ self.scores / sizes
+        self.between = self.means * np.sqrt(sizes / len(self.y))
+        self.alone = (self.between**2).sum(axis=0)
+        self.first, self.second = np.triu_indices(len(sizes), 1)
+        labels = np.arange(len(sizes))[:, None]
+        self.in_pair = ((labels == self.first) | (labels == self.second)).astype(float)
+
+    def _whitened(self, panel: list[int], places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The panel's class means, and its covariances within classes with `places`, where the panel is spherical."""
+        wanted = np.concatenate([panel, places]).astype(int)
+        within = self.correlations(panel)[:, wanted] - self.between[:, panel].T @ self.between[:, wanted]
+        whitening = np.linalg.inv(np.linalg.cholesky(within[:, : len(panel)] + self.ridge * np.eye(len(panel))))
+        return self.means[:, panel] @ whitening.T, whitening @ within[:, len(panel) :]
+
+    def _merit_of(self, distances: np.ndarray) -> np.ndarray:
+        return -np.log(np.log1p(self.in_pair @ np.exp(-np.minimum(distances, 1200) / 2)).mean(axis=0))
+
+    def with_one_more(self, panel: list[int], places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        means, shared = self._whitened(panel, places)
+        left = (self.means[:, places] - means @ shared) / np.sqrt(
+            1 + self.ridge - self.alone[places] - (shared**2).sum(axis=0)
+        )
+        so_far = ((means[self.first] - means[self.second]) ** 2).sum(axis=1, keepdims=True)
+        return places, self._merit_of(so_far + (left[self.first] - left[self.second]) ** 2)
+
+    def merit(self, panel: list[int]) -> float:
+        means, _ = self._whitened(panel, np.zeros(0))
+        return float(self._merit_of(((means[self.first] - means[self.second]) ** 2).sum(axis=1, keepdims=True))[0])
+
+    def bits(self, merit: np.ndarray) -> np.ndarray:
+        return np.log2(len(self.means)) - np.exp(-merit) / np.log(2)
+
+
+class ResponseEstimate(Estimate):
+    """The Gaussian estimate draws up a shortlist, and the cross-validated error of PLS chooses from it."""
+
+    def __init__(
+        self, data: Columns, rows: np.ndarray, required: Sequence[int], most: int, splits: list[Split]
+    ) -> None:
+        super().__init__(data, rows, required, most)
+        self.y = standardise(self.y)[0]
+        self.covariances = self.y @ self.scores / len(self.y)
+        self.alone = self.covariances**2
+        self.rmse = CrossValidatedPLS(self.scores, self.y, splits, workload=0)
+
+    def with_one_more(self, panel: list[int], places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        n, members, correlations = len(self.y), self.scores[:, panel], self.correlations(panel)
+        inverse = np.linalg.inv(correlations[:, panel] + self.ridge * np.eye(len(panel)))
+        slopes, unexplained = inverse @ correlations, self.y - members @ (inverse @ self.covariances[panel])
+        spread = np.sqrt(1 + self.ridge - (slopes * correlations).sum(axis=0))
+        pull = abs(self.covariances - self.covariances[panel] @ slopes)
+        # The better the fit, the less a wide search can fool itself.
+        length = int(min(_LONGEST_SHORTLIST, _SHORTLIST * np.exp(np.clip(self.merit(panel), 0, 9))))
+        places = highest(places, pull[places] / spread[places], 100 + 2 * length)
+        # A covariance that rests on a few samples has a large standard error, and is marked down by it.
+        products = (self.scores[:, places] - members @ slopes[:, places]) * unexplained[:, None]
+        places = highest(places, (pull[places] - products.std(axis=0) / np.sqrt(n)) / spread[places], length)
+        return places, self._merits(np.column_stack([np.tile(np.array(panel, int), (len(places), 1)), places]))
+
+    def _merits(self, panels: np.ndarray) -> np.ndarray:
+        return -np.log(np.maximum(self.rmse(panels), 1e-6))  # the scores hold seven digits
+
+    def merit(self, panel: list[int]) -> float:
+        return float(self._merits(np.array([panel], int))[0])
+
+    def bits(self, merit: np.ndarray) -> np.ndarray:
+        return merit / np.log(2)
+
+
+def highest(places: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
+    """The places with the `count` highest scores, and any that tie with the last."""
+    return places if len(places) <= count else places[scores >= np.partition(scores, -count)[-count] - 1e-9]
