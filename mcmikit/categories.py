@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -44,9 +45,16 @@ class Coding:
         named = sorted((label for label in labels if label not in blank), key=label_order)
         return cls(blank | {label: code for code, label in enumerate(named)})
 
+    @cached_property
+    def labels(self) -> list[Hashable]:
+        """One label for each category, in the order of their numbers."""
+        by_number = {number: label for label, number in self.numbers.items() if not np.isnan(number)}
+        return [by_number[number] for number in sorted(by_number)]
+
     @property
-    def n_categories(self) -> int:
-        return len({number for number in self.numbers.values() if number == number})
+    def is_unordered(self) -> bool:
+        """Whether the numbers would mislead a model, which would take them as amounts."""
+        return not self.alleles and len(self.labels) > 2
 
 
 def to_numbers(blocks: list[tuple[Any, Any]], names: pd.Index) -> tuple[Any, dict[int, Coding]]:

@@ -99,34 +99,38 @@ class Table:
         ordered.sort()
         return fill_values(ordered, is_text, FEW_VALUES, missing == "low")
 
-    def filled(self, missing: str = "median") -> np.ndarray:
-        """Complete float64 values, as samples × features: the caller's own array if that already is so."""
+    def filled(self, missing: str = "median", training: np.ndarray | None = None) -> np.ndarray:
+        """Complete float64 values, with gaps filled from the training rows. It may be the caller's own array."""
         check_choice("missing", missing, MISSING)
         values = self.values.astype(float, copy=False)
-        with np.errstate(invalid="ignore", over="ignore"):
-            gaps = np.flatnonzero(~np.isfinite(values.sum(axis=0)))
+        gaps = (~np.isfinite(values).all(axis=0)).nonzero()[0] if self.values.dtype.kind == "f" else ()
         if not len(gaps):
             return values
-        partial = values[:, gaps]
-        self.refuse_infinity(gaps[np.isinf(partial).any(axis=0)])
+        partial = self.take(gaps)
+        partial.refuse_infinity(np.isinf(partial.values).any(axis=0).nonzero()[0])
+        fills = (partial if training is None else partial.rows(training)).fill_values(missing, np.arange(len(gaps)))
         values = values.copy(order="K")
-        values[:, gaps] = np.where(np.isnan(partial), self.fill_values(missing, gaps), partial)
+        values[:, gaps] = np.where(np.isnan(partial.values), fills, partial.values)
         return values
 
-    def for_models(self, training: np.ndarray | None = None, missing: str = "median") -> np.ndarray:
-        """What a model takes: gaps filled from the training rows, and a column of 0 and 1 for each text category."""
-        values = self.values.astype(float, copy=False)
-        if not np.isfinite(values).all():
-            self.refuse_infinity(np.flatnonzero(np.isinf(values).any(axis=0)))
-            fills = (self if training is None else self.rows(training)).fill_values(missing, range(self.shape[1]))
-            values = np.where(np.isnan(values), fills, values)
-        text = {position: coding.n_categories for position, coding in self.codings.items() if not coding.alleles}
-        if not text:
-            return values
-        parts = (
-            values[:, [at]] == np.arange(text[at]) if at in text else values[:, [at]] for at in range(self.shape[1])
-        )
-        return np.hstack(list(parts), dtype=float)
+    def for_models(self, missing: str = "median", training: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """What a model takes, and the feature behind each column. Unordered text takes a column for each category."""
+        values, widths = self.filled(missing, training), np.ones(self.shape[1], np.int64)
+        unordered = {at: len(coding.labels) for at, coding in self.codings.items() if coding.is_unordered}
+        widths[list(unordered)] = list(unordered.values())
+        owners = np.arange(self.shape[1]).repeat(widths)
+        if unordered:
+            values, codes = values[:, owners], np.arange(len(owners)) - owners.searchsorted(owners)
+            values = np.where(widths[owners] > 1, values == codes, values)
+        return values, owners
+
+    def model_names(self) -> list[Any]:
+        """The names of the columns of `for_models`."""
+        names = []
+        for at, name in enumerate(self.names.tolist()):
+            coding = self.codings.get(at)
+            names += [f"{name}={label}" for label in coding.labels] if coding and coding.is_unordered else [name]
+        return names
 
 
 @dataclass

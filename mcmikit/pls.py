@@ -135,30 +135,10 @@ def read_response(X: Any, y: Any) -> tuple[Table, Target]:
     return table, target.as_response()
 
 
-def as_columns(table: Table, missing: str) -> tuple[np.ndarray, np.ndarray, list[Any]]:
-    """Complete values for a linear model, with each column's feature and name.
-
-    Text with over two categories has no order, so it takes one column for each category.
-    """
-    values, names = table.filled(missing), table.names.tolist()
-    widths = np.ones(len(names), np.int64)
-    nominal = {at: coding for at, coding in table.codings.items() if not coding.alleles and coding.n_categories > 2}
-    if not nominal:
-        return values, np.arange(len(names)), names
-    widths[list(nominal)] = [coding.n_categories for coding in nominal.values()]
-    owners = np.arange(len(names)).repeat(widths)
-    values, column_names = values[:, owners], [str(names[owner]) for owner in owners]
-    for at, coding in nominal.items():
-        labels = {number: label for label, number in coding.numbers.items()}
-        for code, column in enumerate((owners == at).nonzero()[0]):
-            values[:, column], column_names[column] = values[:, column] == code, f"{names[at]}={labels[code]}"
-    return values, owners, column_names
-
-
 def objective_of(
     table: Table, target: Target, splits: list[Split], n_components: int, missing: str, workload: float = 1e6
 ) -> CrossValidatedPLS:
-    values, owners, _ = as_columns(table, missing)
+    values, owners = table.for_models(missing)
     return CrossValidatedPLS(values, target.values, splits, n_components, workload, owners)
 
 

@@ -31,7 +31,7 @@ def _has_levels(column: pd.Series) -> bool:
 
 def adjusted(table: Table, covariates: Table, training: np.ndarray, missing: str) -> Table:
     """The table less what a linear fit on the training rows puts down to the covariates. Gaps and text stay."""
-    design = covariates.for_models(training)
+    design = covariates.for_models(training=training)[0]
     design = (design - design[training].mean(axis=0)) / np.maximum(design[training].std(axis=0), 1e-300)
     design[:, design[training].std(axis=0) == 0] = 0
     learned = table.rows(training).filled(missing)
@@ -58,7 +58,7 @@ class Shuffler:
             if (values[first][groups] == values).all():
                 self.units, self.rule, values = groups, "between whole groups", values[first]
                 if covariates is not None and is_exact.any():  # groups match if they hold the same mix of categories
-                    exact = covariates.take(np.flatnonzero(is_exact)).for_models()
+                    exact = covariates.take(np.flatnonzero(is_exact)).for_models()[0]
                 exact, graded = (pd.DataFrame(part).groupby(groups).mean().to_numpy() for part in (exact, graded))
             else:
                 exact, self.rule = np.column_stack([exact, groups]), "within each group"

@@ -200,7 +200,7 @@ def _try_fold(study: Study, task: tuple[Any, dict[str, Any], Split]) -> tuple[Tr
         subsets[" + ".join(covariates.names)] = list(range(covariates.shape[1]))
         for name, subset in subsets.items():
             alone[name] = study.predict(
-                next(iter(models.values())), covariates.take(subset).for_models(split[0]), split
+                next(iter(models.values())), covariates.take(subset).for_models(training=split[0])[0], split
             )
     return trial, trial._replace(predictions=alone)
 

@@ -168,7 +168,7 @@ class Study:
         trials = []
         for subset in subsets:
             chosen = table.take(subset)
-            values = chosen.for_models(training, missing)
+            values = chosen.for_models(missing, training)[0]
             predictions = {name: self.predict(model, values, split) for name, model in models.items()}
             at = [place[pick] for pick in subset] if describe else []
             quality = (binned.relevance(at), binned.n_redundant(at)) if describe else (np.nan, np.nan)

@@ -4,6 +4,9 @@
 features one after another, `n` values each. Comparing 64 of them at once gives a word of a plane directly.
 """
 
+# numba has its own rules for integers and for calls of intrinsics.
+# mypy: disable-error-code="assignment, call-arg, return-value"
+
 from typing import Any
 
 import numpy as np

@@ -5,6 +5,9 @@ a run of rows (word, mask, end), whose last row has a nonzero end. `groups` are 
 feature conditioned on. One that holds a single class adds nothing, now or after any split, so it is left out.
 """
 
+# numba has its own rules for integers and for calls of intrinsics.
+# mypy: disable-error-code="assignment, call-arg, return-value"
+
 from typing import Any
 
 import numpy as np

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..folds import Split
 from ..inputs import Table, Target
-from ..pls import CrossValidatedPLS, as_columns, by_name, objective_of
+from ..pls import CrossValidatedPLS, by_name, objective_of
 from ..search.archive import lower
 
 
@@ -64,7 +64,7 @@ def unit_columns(values: np.ndarray) -> np.ndarray:
 
 def by_correlation(table: Table, target: Target, missing: str, keep: list[int]) -> np.ndarray:
     """`keep`, then the other features that vary, most correlated first; none if no feature correlates with `y`."""
-    values, owners, _ = as_columns(table, missing)
+    values, owners = table.for_models(missing)
     units, strengths = unit_columns(values), np.full(table.shape[1], -1.0)
     # Rounded, since the last digits of a product depend on where its column stands.
     correlations = abs(unit_columns(target.values[:, None])[:, 0] @ units).round(8)
@@ -79,7 +79,7 @@ def mrmr_by_f(table: Table, target: Target, missing: str, n_kept: int, k: int) -
 
     The first `n_kept` features come first, and the earlier feature wins a tie.
     """
-    values, owners, _ = as_columns(table, missing)
+    values, owners = table.for_models(missing)
     units, starts = unit_columns(values), owners.searchsorted(np.arange(table.shape[1]))
 
     def strongest(columns: np.ndarray) -> np.ndarray:

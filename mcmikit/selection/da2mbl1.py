@@ -8,7 +8,7 @@ import pandas as pd
 from ..folds import Split
 from ..information import Binned
 from ..inputs import Table, Target
-from ..pls import as_columns, ordered_splits, read_response
+from ..pls import ordered_splits, read_response
 from .amb import blankets, warn_no_blankets
 from .base import Selector, warn_nothing_informative
 from .candidates import unit_columns
@@ -51,7 +51,7 @@ class DA2MBL1(Selector):
         found, _ = blankets(Binned(table, target, self.bins, self.binning, self.missing), self.min_relevance)
         steps = []
         for number, members in enumerate(found, 1):
-            values, owners, _ = as_columns(table.take(members), self.missing)
+            values, owners = table.take(members).for_models(self.missing)
             weights = np.zeros(len(members))
             np.maximum.at(weights, owners, abs(_lasso(unit_columns(values), y, splits)).round(8))
             steps += [(int(members[at]), weights[at], number) for at in weights.nonzero()[0]]

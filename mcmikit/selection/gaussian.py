@@ -15,7 +15,7 @@ from ..folds import Split
 from ..inputs import Table, Target, read_table
 from ..kernels.columns import normal_scores
 from ..models.base import standardise
-from ..pls import CrossValidatedPLS, as_columns
+from ..pls import CrossValidatedPLS
 
 SCREENED = 2000
 _SHORTLIST, _LONGEST_SHORTLIST = 8, 300
@@ -27,11 +27,11 @@ class Columns:
     def __init__(self, table: Table, target: Target, missing: str) -> None:
         self.table, self.target = table, target
         is_whole = not table.codings and table.values.dtype.kind in "iu"
-        self.values, self.owners = (
-            (table.values, np.arange(table.shape[1])) if is_whole else as_columns(table, missing)[:2]
-        )
+        self.values, self.owners = table.values, np.arange(table.shape[1])
+        if not is_whole:
+            self.values, self.owners = table.for_models(missing)
         n = table.shape[0]
-        self.scores = np.empty(self.values.shape[::-1], np.float32)  # features × samples
+        self.scores: np.ndarray = np.empty(self.values.shape[::-1], np.float32)  # features × samples
         quantiles = ndtri(np.arange(2, 2 * n + 1) / (2 * n + 2)).astype(np.float32)
 
         def score(first: int, tile: np.ndarray) -> None:
@@ -70,6 +70,7 @@ class Estimate:
     """The merit of panels on some rows. A panel is a list of places among `self.columns`."""
 
     ridge = 1.0
+    alone: np.ndarray  # the share of each column's variance that goes with the target
 
     def __init__(self, data: Columns, rows: np.ndarray, required: Sequence[int], most: int) -> None:
         self.data, self.rows, self.columns = data, rows, data.screen(rows, required, most)

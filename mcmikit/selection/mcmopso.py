@@ -9,10 +9,10 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from .. import search as searches
-from ..folds import read_groups
+from ..folds import read_groups, seed_of
 from ..inputs import Table, Target, check_choice, check_count
 from ..models import PLS
-from ..pls import as_columns, objective_of, ordered_splits, read_response
+from ..pls import objective_of, ordered_splits, read_response
 from ..search import Archive, Problem, Snapshot
 from ..search.archive import lower
 from ..search.local import EVALUATIONS
@@ -148,15 +148,12 @@ class MCMOPSO(Selector):
         if self.polish not in (True, False):
             raise ValueError(f"polish must be True or False, not {self.polish!r}.")
         check_count("polish_evaluations", self.polish_evaluations)
-        if not isinstance(self.random_state, np.random.RandomState | np.random.Generator | None):
-            check_count("random_state", self.random_state, 0)
         names = ["n_particles", "n_iterations", "archive_size"]
         names += ["crossover", "mutation"] if self.search == "nsga2" else ["max_velocity", "threshold"]
         names += [
             name for name in ("inertia", "c1", "c2") if self.search != "nsga2" and getattr(self, name) is not None
         ]
-        seed = self.random_state
-        rng = np.random.default_rng(seed.randint(1 << 31) if isinstance(seed, np.random.RandomState) else seed)
+        rng = np.random.default_rng(seed_of(self.random_state))
         last = None
         if candidates.size:
             problem = Problem(candidates.objective, candidates.size, self.max_features, range(candidates.n_kept))
@@ -229,8 +226,7 @@ class MCMOPSO(Selector):
     def model_inputs(self, size: int | None = None) -> pd.DataFrame:
         """The columns that `model(size)` is fitted on: gaps filled, genotypes as dosages, categories as indicators."""
         table = self._point(size)
-        values, _, names = as_columns(table, self._pls[1])
-        return pd.DataFrame(values, table.ids, names, copy=True)
+        return pd.DataFrame(table.for_models(self._pls[1])[0], table.ids, table.model_names(), copy=True)
 
     def model(self, size: int | None = None) -> PLS:
         """PLS on all samples, for the front's best subset of at most `size` features, or else for `selected_`."""

@@ -85,7 +85,7 @@ class PanelSelector(Selector):
             if len(np.unique(target.values[training])) > 1 and _n_subjects(training, groups) > 1:
                 panels = [step.panel for step in search(estimate(data, training, groups, keep, seed), keep, sizes[-1])]
                 if panels:
-                    losses += [_loss(data, first_of_size(panels, size), training, test) for size in sizes]
+                    losses += [_loss(data, first_of_size(panels, int(size)), training, test) for size in sizes]
         if target.classes is None:
             losses = np.log(losses / len(target.values) / target.values.var() + 1e-12) / 4
         return int(sizes[(losses + _FEE * sizes).argmin()])

@@ -108,9 +108,7 @@ def speed():
                 peer, *arrays, cv=cv, n_permutations=199, n_jobs=n_jobs
             )
         )
-        print(
-            f"199 permutations, {n_jobs} job(s): {ours:.0f} ms against {theirs:.0f} ms, {theirs / ours:.1f} times faster"
-        )
+        print(f"199 shuffles, {n_jobs} job(s): {ours:.0f} ms against {theirs:.0f} ms, {theirs / ours:.1f} times faster")
     for name in SAMPLES:
         data, started = mk.load_sample(name), perf_counter()
         with one_thread():
