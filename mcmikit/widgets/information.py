@@ -26,7 +26,8 @@ class TableEditor(Lab):
     def __init__(self, table: pd.DataFrame) -> None:
         self._names = list(table.columns)
         words = [("off", "on"), ("off", "on"), ("well", "sick")]
-        cells, grid = {}, [w.Label(str(name)) for name in ("patient", *table.index)]
+        cells: dict[str, w.ToggleButton] = {}
+        grid = [w.Label(str(name)) for name in ("patient", *table.index)]
         for (name, column), pair in zip(table.items(), words, strict=True):
             switches = {f"{name} {patient}": _switch(value, *pair) for patient, value in column.items()}
             cells |= switches

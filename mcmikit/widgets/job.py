@@ -5,7 +5,7 @@ import html
 import time
 import warnings
 from collections.abc import Callable, Generator, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import ContextVar, copy_context
 from functools import partial
@@ -132,11 +132,11 @@ class Job(w.VBox):
             self._loop.call_soon_threadsafe(action, *args)
 
     @property
-    def _is_active(self) -> bool:
+    def is_active(self) -> bool:
         return self.state in ("running", "paused")
 
     def _settings_changed(self) -> None:
-        if self._is_active:
+        if self.is_active:
             self._begin(self._paced, self._steps_left or 1)
         elif self._live:
             self.start()
@@ -144,13 +144,13 @@ class Job(w.VBox):
             self.say("The settings have changed. Press Run to use them.")
 
     def _step(self) -> None:
-        if self._is_active:
+        if self.is_active:
             self._allow(False, 1 if self._steps_left == inf else self._steps_left + 1)
         else:
             self._begin(False, 1)
 
     def _stop(self) -> None:
-        if self._task and self._is_active:
+        if self._task and self.is_active:
             self._task.cancel()
             self._enter("stopped")
             self.say("Stopped before the end.")
@@ -171,7 +171,7 @@ class Job(w.VBox):
     def _enter(self, state: str) -> None:
         self.state = state
         (self._at_rest.clear if state == "running" else self._at_rest.set)()
-        self.buttons["Pause"].disabled, self.buttons["Stop"].disabled = state != "running", not self._is_active
+        self.buttons["Pause"].disabled, self.buttons["Stop"].disabled = state != "running", not self.is_active
         self._dom_classes = ("mcmikit-job", f"mcmikit-{state}")
 
     async def _drain(self, values: dict[str, Any]) -> None:
@@ -179,11 +179,18 @@ class Job(w.VBox):
             yield from self._work(**values)
 
         heard = _listen_for_warnings()
-        generator, in_worker = snapshots(), partial(self._worker.submit, copy_context().run)
+        generator, context = snapshots(), copy_context()
+
+        def in_worker(function: Callable[..., Any], *args: Any) -> Future[Any]:
+            return self._worker.submit(lambda: context.run(function, *args))
+
         coming = asyncio.wrap_future(in_worker(next, generator, _END))
         due = time.monotonic() + _FRAME_SECONDS  # quick work ends within a frame, and so is drawn once
+        next_beat = 0.0  # when the reader's pace allows another snapshot
         try:
             while (snapshot := await coming) is not _END:
+                if self._paced:
+                    await self._sleep(next_beat - time.monotonic())
                 while not self._steps_left:
                     self._enter("paused")
                     await self._sleep(None)
@@ -193,8 +200,7 @@ class Job(w.VBox):
                 has_next = coming.done() and not coming.exception() and coming.result() is not _END
                 if not has_next or self._paced or self._steps_left < inf or time.monotonic() >= due:
                     due = self._show(snapshot, heard)
-                if self._paced and (has_next or not coming.done()):
-                    await self._sleep(self._pace or 0)
+                    next_beat = time.monotonic() + (self._pace or 0)
             self._warn(heard)
             self.bar.value = 1
             self._enter("done")

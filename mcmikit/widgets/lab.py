@@ -35,7 +35,8 @@ class Lab(w.VBox):
         """Display the widget and wait for its first result, so that a failure fails the cell."""
         request = getattr(get_ipython(), "parent_header", None) or {}
         cell = type(self), request.get("metadata", {}).get("cellId")
-        if older := self._by_cell.get(cell):  # the cell was run again, and its old widget is off the page
+        older = self._by_cell.get(cell)
+        if older and older.job.is_active:  # the cell was run again, and its old widget is off the page
             older.job.stop()
         self._by_cell[cell] = self
         display(self)
