@@ -1,6 +1,7 @@
 """Turns a table into bit planes: few-valued and text columns by value, the others by bins."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +16,8 @@ _TILE_BYTES = 1 << 19
 def for_tiles(table: Table, work: Callable[[int, np.ndarray], None], nanoseconds_a_value: float) -> None:
     """Call `work(first, tile)` on read-only tiles of features × samples, small enough to stay in cache."""
     source, (n, p) = table.source, table.shape
-    width = max(32, _TILE_BYTES // (n * (source.itemsize if isinstance(source, np.ndarray) else 8)))
+    itemsize = source.itemsize if isinstance(source, np.ndarray) else 8
+    width = max(32, 1024 // itemsize if n < 8192 else 0, _TILE_BYTES // (n * itemsize))
 
     def run(start: int, stop: int) -> None:
         room = None
@@ -23,7 +25,7 @@ def for_tiles(table: Table, work: Callable[[int, np.ndarray], None], nanoseconds
             last = min(first + width, stop)
             if isinstance(source, list):
                 tile = np.array(source[first:last])
-            elif source.flags.c_contiguous and min(n, last - first) >= 8:
+            elif source.flags.c_contiguous and min(n, last - first) >= kernels.SIDE:
                 room = np.empty((last - first, n), source.dtype) if room is None else room
                 kernels.transpose(_read_only(source), first, tile := room[: last - first])
             else:
@@ -38,6 +40,22 @@ def _read_only(array: np.ndarray) -> np.ndarray:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def narrowed(table: Table) -> Table:
+    """The same table in bytes, if they can hold it, as with genotypes. All later passes then read far less."""
+    source = table.source
+    if (
+        isinstance(source, list)
+        or source.itemsize == 1
+        or not source.flags.forc
+        or not float(source[0, 0]).is_integer()
+    ):
+        return table
+    narrow = np.empty_like(source, np.int8)
+    values, out = _read_only(source).ravel("K"), narrow.ravel("K")
+    fits = share(lambda start, stop: kernels.narrow(values[start:stop], out[start:stop]), len(out), 0.1 * len(out))
+    return replace(table, source=narrow) if all(fits) else table
 
 
 def to_planes(table: Table, bins: int, binning: str, missing: str) -> tuple[np.ndarray, np.ndarray]:
@@ -57,15 +75,16 @@ def to_planes(table: Table, bins: int, binning: str, missing: str) -> tuple[np.n
     n_levels = np.empty(p, np.int16)
 
     def code(first: int, tile: np.ndarray) -> None:
-        if n_many := kernels.code_few_valued(tile.reshape(-1), n, first, low, limits, planes, n_levels):
+        room = np.empty(len(planes), tile.dtype), np.empty(planes.shape[2], np.int64)
+        if n_many := kernels.code_few_valued(tile.reshape(-1), n, first, low, limits, *room, planes, n_levels):
             many = (n_levels[first : first + len(tile)] == kernels.MANY_VALUED).nonzero()[0]
             flat = np.empty(n_many * n + 64)
             values = flat[:-64].reshape(n_many, n)
             values[:] = tile if n_many == len(tile) else tile[many]
             kernels.code_bins(flat, np.sort(values), first + many, bins, BINNINGS[binning], is_low, planes, n_levels)
 
-    is_float = isinstance(table.source, np.ndarray) and table.source.dtype.kind == "f"
-    for_tiles(table, code, 2 if is_float else 0.3)
+    table = narrowed(table)
+    for_tiles(table, code, 0.08 if isinstance(table.source, np.ndarray) and table.source.itemsize == 1 else 1)
     if n_levels.min() == kernels.INFINITE:
         table.refuse_infinity(np.flatnonzero(n_levels == kernels.INFINITE))
     return planes, n_levels

@@ -33,8 +33,10 @@ class Binned:
         n_terms: int = 1,
     ) -> None:
         self.table, (n, p) = table, table.shape
-        self.planes, self.n_levels = to_planes(table, bins, binning, missing)
-        unit = 1 << (50 - n.bit_length() - max(0, int(n_terms).bit_length() - 9))
+        if (rules := repr((bins, binning, missing))) not in table.planes:
+            table.planes[rules] = to_planes(table, bins, binning, missing)
+        self.planes, self.n_levels = table.planes[rules]
+        unit = 1 << (50 - n.bit_length() - max(0, int(n_terms).bit_length() - 7))
         self.logs, self.per_bit = _log_table(n, unit), n * unit
         self.all_features = np.arange(p)
         self.everyone = np.zeros((self.planes.shape[2], 3), np.int64)  # one group that holds every sample
@@ -79,7 +81,8 @@ class Binned:
         out = np.empty(len(chosen), np.int64)
 
         def run(start: int, stop: int) -> None:
-            kernels.scan(self.planes, self.n_levels, chosen[start:stop], sets, total, self.logs, out[start:stop])
+            room = kernels.room_for(self.planes)
+            kernels.scan(self.planes, self.n_levels, chosen[start:stop], sets, total, self.logs, room, out[start:stop])
 
         share(run, len(chosen), len(chosen) * (0.5 * len(sets) + 2 * self.planes.shape[2]))
         return out
@@ -107,16 +110,16 @@ class Binned:
         return int(tied[0]) if len(tied) == 1 else self.table.first_by_name(tied)
 
 
-def bin_subset(
-    table: Table, target: Target, rows: np.ndarray, features: Sequence[int], **rules: Any
-) -> tuple[Binned, list[int]]:
-    """Enough of the table to give Rel and NRF for these features on these rows, and where they stand in it."""
+def bin_subset(table: Table, target: Target, features: Sequence[int], **rules: Any) -> tuple[Binned, list[int]]:
+    """Enough of the table to give Rel and NRF for these features, and where they stand in it."""
+    if table.planes:  # the selector has binned all of it
+        return Binned(table, target, **rules), list(features)
     # A few dozen features usually tell every sample apart, and then the others can add nothing.
     sample = list(dict.fromkeys([*features, *range(0, table.shape[1], max(1, table.shape[1] // 24))]))
-    binned = Binned(table.take(sample).rows(rows), target.rows(rows), **rules)
+    binned = Binned(table.take(sample), target, **rules)
     if binned.attainable == binned.uncertainty():
         return binned, list(range(len(features)))
-    return Binned(table.rows(rows), target.rows(rows), **rules), list(features)
+    return Binned(table, target, **rules), list(features)
 
 
 def mutual_info(

@@ -3,12 +3,13 @@
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy.sparse
+from pandas.api.extensions import ExtensionArray
 
 from .categories import Coding, label_order, to_numbers
 from .kernels.columns import fill_values
@@ -45,6 +46,7 @@ class Table:
     names: pd.Index
     ids: pd.Index | None = None  # an array has none
     codings: dict[int, Coding] = field(default_factory=dict)  # of the text columns, by position
+    planes: dict[str, Any] = field(default_factory=dict, init=False)  # by rule of binning, which ignores the target
 
     @cached_property
     def values(self) -> np.ndarray:
@@ -200,7 +202,7 @@ def align(values: Any, table: Table, argument: str) -> Any:
     """Put one value for each sample in the order of the table's rows: by id where both have ids."""
     if isinstance(values, pd.Series | pd.DataFrame):
         ours, theirs = table.ids, values.index
-        if ours is not None and not ours.equals(theirs):
+        if ours is not None and not _only_one_has_ids(ours, theirs) and not ours.equals(theirs):
             unmatched = ours.symmetric_difference(theirs, sort=False)
             if unmatched.empty and not (ours.is_unique and theirs.is_unique):
                 repeated = ours if theirs.is_unique else theirs
@@ -225,6 +227,17 @@ def align(values: Any, table: Table, argument: str) -> Any:
     return values
 
 
+def _only_one_has_ids(first: pd.Index, second: pd.Index) -> bool:
+    """The commonest case of a join by position, told without the cost of comparing the ids."""
+    pairs = (first, second), (second, first)
+    return any(
+        isinstance(plain, pd.RangeIndex)
+        and isinstance(other.dtype, pd.StringDtype)
+        and (plain.start, plain.step) == (0, 1)
+        for plain, other in pairs
+    )
+
+
 def read_labels(values: Any, table: Table, argument: str) -> tuple[np.ndarray, np.ndarray, Any]:
     """One value for each sample, as codes into the sorted distinct values, and the aligned column itself."""
     column = align(values, table, argument)
@@ -232,17 +245,21 @@ def read_labels(values: Any, table: Table, argument: str) -> tuple[np.ndarray, n
         if column.shape[1:] != (1,):
             raise ValueError(f"{argument} has shape {column.shape}. Pass one column.")
         column = column.iloc[:, 0] if isinstance(column, pd.DataFrame) else column[:, 0]
-    labels = np.asarray(column)
+    labels = column.array if isinstance(column, pd.Series) and column.dtype.kind == "O" else np.asarray(column)
     if labels.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: {argument} must hold real numbers or labels.")
     if labels.dtype.kind in "biuf":
         distinct = np.unique(labels)
         codes, absent = distinct.searchsorted(labels), ~np.isfinite(labels)
     else:
-        codes, distinct = pd.factorize(labels, sort=True)
-        distinct, absent = pd.Series(distinct).infer_objects().to_numpy(), codes < 0
+        codes, found = labels.factorize() if isinstance(labels, ExtensionArray) else pd.factorize(labels)
+        listed, absent = found.tolist(), codes < 0
+        order = sorted(range(len(listed)), key=lambda code: label_order(listed[code]))
+        are_numbers = all(isinstance(label, Real) for label in listed)
+        distinct = np.array([listed[code] for code in order], None if are_numbers else object)
+        codes = np.argsort([*order, len(order)])[codes]
         if distinct.dtype.kind == "f":
-            absent |= np.isinf(distinct)[codes]
+            absent |= np.isinf([*distinct, 0])[codes]
     if absent.any():
         samples = np.flatnonzero(absent) if table.ids is None else table.ids[absent]
         raise ValueError(f"{argument} is missing (NaN) or infinite for sample {some(samples)}. Leave these out.")

@@ -12,7 +12,7 @@ import joblib
 
 T = TypeVar("T")
 
-_NANOSECONDS_WORTH_A_THREAD = 150_000
+_NANOSECONDS_WORTH_A_THREAD = 100_000
 _alone = ContextVar("alone", default=False)
 
 

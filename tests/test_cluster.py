@@ -38,11 +38,11 @@ def test_two_jobs_equal_one(backend):
 
 
 def test_a_cluster_equals_one_job_even_when_a_worker_dies(client):
-    X, y = signal(shift=0.8)
+    (X, y), pid = signal(shift=0.8), None
     with joblib.parallel_config("dask"):
         found = everything()
         for result in mk.permutation_test.steps(mk.MCMI(), X, y, 300):
-            if result.progress[0] == 5:
+            if result.progress[0] >= 5 and not pid:
                 holder = next(
                     worker for worker, keys in client.has_what().items() if any("_itself" in key for key in keys)
                 )

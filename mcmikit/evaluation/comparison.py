@@ -42,7 +42,7 @@ class Comparison(Result):
             point = {"method": method, "size": size, "n_features": n_features}
             rest = {"rel": rel, "nrf": nrf, "seconds": seconds, "features": counts.index[: round(n_features)].tolist()}
             with np.errstate(invalid="ignore", divide="ignore"):  # the first folds may hold one class
-                for model, held in self.pool.of(trials).items():
+                for model, held in self.pool.of([trial.predictions for trial in trials]).items():
                     rows.append(point | {"model": model} | {name: held.score(name) for name in held.names} | rest)
         return pd.DataFrame(rows).astype({"size": "Int64"})
 

@@ -1,10 +1,12 @@
 """Batch, age, sex and the like: adjusting features for them, and shuffling a target within their strata."""
 
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import gammaln
 
 from ..inputs import FEW_VALUES, Table, align, read_table
 
@@ -65,17 +67,26 @@ class Shuffler:
         if covariates is not None:
             self.rule += f" that are alike in {', '.join(covariates.names)}" * (self.rule != "within each group")
         self.labels, self.strata = values, _strata(exact, graded)
-        self.order = np.argsort(self.strata, kind="stable")
 
     @property
-    def can_change(self) -> bool:
-        """False when every stratum holds one label, so that the covariates or groups fix the target."""
-        same_stratum = np.diff(self.strata[self.order]) == 0
-        return bool((np.diff(self.labels[self.order])[same_stratum] != 0).any())
+    def n_digits(self) -> float:
+        """The decimal logarithm of the number of different shuffles. At zero, the strata fix the target."""
+        sizes = (
+            np.bincount(self.strata),
+            np.unique(np.column_stack([self.strata, self.labels]), axis=0, return_counts=True)[1],
+        )
+        return round((gammaln(sizes[0] + 1).sum() - gammaln(sizes[1] + 1).sum()) / np.log(10), 6)
+
+    def within(self, folds: np.ndarray) -> "Shuffler":
+        """A shuffler that also keeps each label in its fold."""
+        narrower, by_unit = copy(self), np.empty_like(self.strata)
+        by_unit[self.units] = folds
+        narrower.strata = self.strata * (folds.max() + 1) + by_unit
+        return narrower
 
     def shuffle(self, rng: np.random.Generator) -> np.ndarray:
         labels = np.empty_like(self.labels)
-        labels[self.order] = self.labels[np.lexsort((rng.random(len(labels)), self.strata))]
+        labels[self.strata.argsort(kind="stable")] = self.labels[np.lexsort((rng.random(len(labels)), self.strata))]
         return labels[self.units]
 
 

@@ -13,7 +13,7 @@ from ..inputs import Target, check_choice, some
 from .result import Result, brief
 from .running import Stepwise, run_all
 from .scores import TITLES, HeldOut
-from .study import Pool, Study, Trial
+from .study import Pool, Predictions, Study, Trial
 
 
 @dataclass(repr=False, eq=False)
@@ -28,17 +28,17 @@ class Evaluation(Result):
     positive_code: int | None
     split_notes: list[str]
     trials: list[Trial]
-    covariate_trials: list[Trial]
+    from_covariates: list[Predictions]
 
     @cached_property
     def held_out(self) -> dict[str, HeldOut]:
         """The predictions of each model."""
-        return self.pool.of(self.trials, self.positive_code)
+        return self.pool.of([trial.predictions for trial in self.trials], self.positive_code)
 
     @cached_property
     def held_out_covariates(self) -> dict[str, HeldOut]:
         """The predictions of the first model, by the covariates that it was given in place of the features."""
-        return self.pool.of(self.covariate_trials, self.positive_code)
+        return self.pool.of(self.from_covariates, self.positive_code)
 
     @property
     def notes(self) -> list[str]:
@@ -191,18 +191,16 @@ def positive_code(target: Target, positive: Any) -> int | None:
     return labels.index(positive)
 
 
-def _try_fold(study: Study, task: tuple[Any, dict[str, Any], Split]) -> tuple[Trial, Trial]:
-    """A fold's trial of the selector, and a trial in which the covariates take the place of the models."""
+def _try_fold(study: Study, task: tuple[Any, dict[str, Any], Split]) -> tuple[Trial, Predictions]:
+    """A fold's trial of the selector, and the first model's predictions from the covariates."""
     selector, models, split = task
     (trial,), alone = study.trials(selector, models, split), {}
     if (covariates := study.covariates) is not None:
         subsets = {name: [at] for at, name in enumerate(covariates.names)}
         subsets[" + ".join(covariates.names)] = list(range(covariates.shape[1]))
         for name, subset in subsets.items():
-            alone[name] = study.predict(
-                next(iter(models.values())), covariates.take(subset).for_models(training=split[0])[0], split
-            )
-    return trial, trial._replace(predictions=alone)
+            alone |= study.predictions({name: next(iter(models.values()))}, covariates.take(subset), split)
+    return trial, alone
 
 
 @Stepwise
@@ -265,5 +263,5 @@ def evaluations(
     ids = pd.RangeIndex(study.table.shape[0]) if study.table.ids is None else study.table.ids
     result = Evaluation(study.target, ids, splits, len(repeats), study.pool(splits), positive, notes, [], [])
     for trial, alone in run_all(_try_fold, study, [(selector, models, split) for split in splits], n_jobs):
-        result = replace(result, trials=[*result.trials, trial], covariate_trials=[*result.covariate_trials, alone])
+        result = replace(result, trials=[*result.trials, trial], from_covariates=[*result.from_covariates, alone])
         yield result

@@ -7,15 +7,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.pipeline import Pipeline
 
-from ..folds import seed_of
+from ..folds import Split, seed_of
 from ..inputs import check_choice, check_count
 from .covariates import Shuffler
 from .held_out import Evaluation, evaluations, positive_code
 from .result import Result, brief
 from .running import Stepwise, run_all
 from .scores import LOWER_IS_BETTER, TITLES
-from .study import Study
+from .study import Predictions, Study, missing_rule
+
+_AMPLE_DIGITS = 9  # a billion shuffles
 
 
 @dataclass(repr=False, eq=False)
@@ -72,6 +75,7 @@ class _Test:
     study: Study
     selector: Any
     models: dict[str, Any]
+    splits: list[Split]
     cv: Any
     n_repeats: int
     seed: int
@@ -80,14 +84,38 @@ class _Test:
     shuffler: Shuffler
 
 
-def _shuffled_score(test: _Test, permutation: int) -> float:
-    values = test.shuffler.shuffle(np.random.default_rng([test.seed, permutation]))
-    study = replace(test.study, target=replace(test.study.target, values=values))
-    # The folds follow the shuffled classes as they followed the true ones, or the true score would have an edge.
-    splits = [split for repeat in study.splits(test.cv, test.n_repeats, test.seed)[0] for split in repeat]
-    trials = [study.trials(test.selector, test.models, split, describe=False)[0] for split in splits]
-    (held,) = study.pool(splits).of(trials, test.positive).values()
-    return held.score(test.score)
+def _shuffled_scores(test: _Test, permutations: range) -> list[float]:
+    """The scores of some shuffles that share their folds, so that each fold is binned once for all of them."""
+    shuffles = (test.shuffler.shuffle(np.random.default_rng([test.seed, number])) for number in permutations)
+    studies = [replace(test.study, target=replace(test.study.target, values=values)) for values in shuffles]
+    splits = test.splits or [
+        split for repeat in studies[0].splits(test.cv, test.n_repeats, test.seed)[0] for split in repeat
+    ]
+    folds: list[list[Predictions]] = [[] for _ in studies]
+    for split in splits:
+        view = studies[0].view(test.selector, split[0])
+        for study, predictions in zip(studies, folds, strict=True):
+            chosen = view.table.take(study.select(test.selector, view)[0])
+            predictions.append(study.predictions(test.models, chosen, split, missing_rule(test.selector)))
+    pooled = (study.pool(splits).of(each, test.positive) for study, each in zip(studies, folds, strict=True))
+    return [held.score(test.score) for by_model in pooled for held in by_model.values()]
+
+
+def _plan(observed: Evaluation, shuffler: Shuffler, can_split_again: bool) -> tuple[Shuffler, list[Split]]:
+    """How to shuffle, and the folds for all shuffles, or none if each needs its own.
+
+    Folds that follow the true classes but not the shuffled ones would give the true score an edge. Shuffling within
+    each fold keeps them stratified, and is an exact test too. Where that leaves few shuffles, the folds are redrawn.
+    """
+    if observed.task == "response":
+        return shuffler, observed.splits
+    tests = [test for _, test in observed.splits]
+    rows, folds = np.concatenate(tests), np.repeat(np.arange(len(tests)), [len(test) for test in tests])
+    if np.array_equal(np.sort(rows), np.arange(len(observed.ids))):
+        narrower = shuffler.within(folds[rows.argsort()])
+        if narrower.n_digits >= min(_AMPLE_DIGITS, shuffler.n_digits):
+            return narrower, observed.splits
+    return shuffler, [] if can_split_again else observed.splits
 
 
 @Stepwise
@@ -132,13 +160,17 @@ def permutation_test(
     check_choice("score", score := score or observed.lead_score, next(iter(observed.held_out.values())).names)
     shuffler = Shuffler(study.target.values, study.groups, study.covariates)
     notes = [*observed.notes, f"Labels were shuffled {shuffler.rule}."]
-    if not shuffler.can_change:
+    if not shuffler.n_digits:
         notes.append(
             "The covariates fix the target, so no shuffle changes it and the features cannot be told from them."
         )
-    cv = cv if isinstance(cv, Integral) or hasattr(cv, "get_n_splits") else repeats[0]
-    test = _Test(study, selector, models, cv, n_repeats, seed, score, positive, shuffler)
-    scores = np.empty(n_permutations)
-    for done, value in enumerate(run_all(_shuffled_score, test, range(n_permutations), n_jobs)):
-        scores[done] = value
-        yield PermutationTest(observed, score, scores[: done + 1], n_permutations, notes)
+    shuffler, splits = _plan(observed, shuffler, isinstance(cv, Integral) or hasattr(cv, "get_n_splits"))
+    test = _Test(study, selector, models, splits, None if splits else cv, n_repeats, seed, score, positive, shuffler)
+    seconds = sum(trial.seconds for trial in observed.trials)
+    # A Pipeline's steps may learn from the target, so shuffles cannot share them. The batch changes no result.
+    batch = 1 if isinstance(selector, Pipeline) or not splits else int(np.clip(0.5 / (seconds + 1e-6), 1, 25))
+    batches = [range(n_permutations)[first : first + batch] for first in range(0, n_permutations, batch)]
+    scores: list[float] = []
+    for more in run_all(_shuffled_scores, test, batches, n_jobs):
+        scores += more
+        yield PermutationTest(observed, score, np.array(scores), n_permutations, notes)

@@ -64,8 +64,9 @@ def stand_ins(
     names, selector = (None, selector) if hasattr(selector, "fit") else (selector, None)
     study = Study.of([selector], X, y, None, groups, task, covariates, adjust)
     rows = np.arange(study.table.shape[0])
-    table = study.prepared(selector, rows)
-    picks = table.positions(names) if selector is None else study.select(selector, table, rows)[0]
+    view = study.view(selector, rows)
+    table = view.table
+    picks = table.positions(names) if selector is None else study.select(selector, view)[0]
     data = Columns(table, study.target, missing_rule(selector))
     judge = estimate(data, rows, study.groups, picks, seed_of(random_state), most=len(data.scores))
     judge.ridge = _RIDGE

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ from sklearn.base import clone, is_regressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
+from ..binning import narrowed
 from ..folds import Split, count_folds, given_splits, read_groups, shuffled_splits
 from ..information import bin_subset
 from ..inputs import Table, Target, check_count, read
@@ -23,16 +24,25 @@ from .covariates import adjusted, read_covariates
 from .scores import HeldOut
 
 PAPER_MODELS = ("nb", "svm", "c45", "rf")
+Predictions = dict[str, tuple[np.ndarray, np.ndarray | None]]  # by model: values or classes, and chances of classes
 
 
 class Trial(NamedTuple):
     """One selection, and what each model trained on it said of the test rows."""
 
+    predictions: Predictions
     features: list[Any]
-    predictions: dict[str, tuple[np.ndarray, np.ndarray | None]]  # the value or class, and the chance of each class
     seconds: float  # to select
     rel: float
     nrf: float
+
+
+class View(NamedTuple):
+    """The data as one fold prepares them."""
+
+    table: Table  # all rows
+    rows: np.ndarray  # those for training
+    training: Table
 
 
 class Pool(NamedTuple):
@@ -41,11 +51,11 @@ class Pool(NamedTuple):
     observed: np.ndarray
     subjects: np.ndarray
 
-    def of(self, trials: Sequence[Trial], positive: int | None = None) -> dict[str, HeldOut]:
+    def of(self, folds: Sequence[Predictions], positive: int | None = None) -> dict[str, HeldOut]:
         """Each model's predictions, over the folds that have been tried."""
         pooled = {}
-        for model in trials[0].predictions:
-            values, chances = zip(*(trial.predictions[model] for trial in trials), strict=True)
+        for model in folds[0]:
+            values, chances = zip(*(fold[model] for fold in folds), strict=True)
             predicted, stacked = np.concatenate(values), None if chances[0] is None else np.concatenate(chances)
             n = len(predicted)
             pooled[model] = HeldOut(self.observed[:n], predicted, stacked, self.subjects[:n], positive)
@@ -88,7 +98,7 @@ class Study:
             target = target.as_response() if is_response else target
         if adjust and covariates is None:
             raise ValueError("adjust=True needs covariates to adjust for. Pass covariates= too.")
-        table = Table(table.values, table.shape, table.names, table.ids, table.codings)
+        table = narrowed(replace(table, source=table.values))
         raw = X if any(isinstance(selector, Pipeline) for selector in selectors) else None
         return cls(table, target, read_groups(groups, table), read_covariates(covariates, table), adjust, raw)
 
@@ -116,8 +126,8 @@ class Study:
         (n_folds, note), rng = count_folds(int(cv), self.target, self.groups), np.random.default_rng(seed)
         return [shuffled_splits(n_folds, self.target, self.groups, rng) for _ in range(n_repeats)], [note] * bool(note)
 
-    def prepared(self, selector: Any, training: np.ndarray) -> Table:
-        """All rows, after the steps of a Pipeline and the adjustment, both learned from the training rows."""
+    def view(self, selector: Any, training: np.ndarray) -> View:
+        """The table after the steps of a Pipeline and the adjustment, both learned from the training rows."""
         table = self.table
         if isinstance(selector, Pipeline) and len(selector) > 1:
             rows = self.raw.iloc[training] if isinstance(self.raw, pd.DataFrame) else np.asarray(self.raw)[training]
@@ -128,11 +138,12 @@ class Study:
             table = read(X, self.target)[0]
         if self.adjust and self.covariates is not None:
             table = adjusted(table, self.covariates, training, missing_rule(selector))
-        return table
+        return View(table, training, table.rows(training))
 
-    def select(self, selector: Any, table: Table, rows: np.ndarray, sizes: Sequence[int] = ()) -> list[list[int]]:
-        """Fit a copy of the selector to some rows. Returns its picks, or its picks at each size."""
-        selector, training, target = _final(selector), table.rows(rows), self.target.rows(rows)
+    def select(self, selector: Any, view: View, sizes: Sequence[int] = ()) -> list[list[int]]:
+        """Fit a copy of the selector to the training rows. Returns its picks, or its picks at each size."""
+        table, rows, training = view
+        selector, target = _final(selector), self.target.rows(rows)
         groups = None if self.groups is None else self.groups[rows]
         if selector is None or selector == "passthrough":
             return [list(range(table.shape[1]))]
@@ -150,32 +161,36 @@ class Study:
         copies = [clone(selector).set_params(k=size) for size in sizes] or [clone(selector)]
         return [each.fit(X, target.labels, **extra).get_support(indices=True).tolist() for each in copies]
 
-    def trials(
-        self, selector: Any, models: dict[str, Any], split: Split, sizes: Sequence[int] = (), describe: bool = True
-    ) -> list[Trial]:
+    def trials(self, selector: Any, models: dict[str, Any], split: Split, sizes: Sequence[int] = ()) -> list[Trial]:
         """Select on the training rows, and let each model predict the test rows: once, or at each size."""
-        training, _ = split
-        table, started = self.prepared(selector, training), perf_counter()
-        subsets = self.select(selector, table, training, sizes)
-        seconds, missing = perf_counter() - started, missing_rule(selector)
+        view, started = self.view(selector, split[0]), perf_counter()
+        subsets = self.select(selector, view, sizes)
+        seconds, final, missing = perf_counter() - started, _final(selector), missing_rule(selector)
         used = list(dict.fromkeys(pick for subset in subsets for pick in subset))
-        if describe:
-            rules = {
-                name: getattr(_final(selector), name) for name in ("bins", "binning") if hasattr(_final(selector), name)
-            }
-            binned, places = bin_subset(table, self.target, training, used, missing=missing, **rules)
-            place = dict(zip(used, places, strict=True))
+        rules = {name: getattr(final, name) for name in ("bins", "binning") if hasattr(final, name)}
+        binned, places = bin_subset(view.training, self.target.rows(view.rows), used, missing=missing, **rules)
+        place, name = (
+            dict(zip(used, places, strict=True)),
+            dict(zip(used, view.table.names[used].tolist(), strict=True)),
+        )
         trials = []
         for subset in subsets:
-            chosen = table.take(subset)
-            values = chosen.for_models(missing, training)[0]
-            predictions = {name: self.predict(model, values, split) for name, model in models.items()}
-            at = [place[pick] for pick in subset] if describe else []
-            quality = (binned.relevance(at), binned.n_redundant(at)) if describe else (np.nan, np.nan)
-            trials.append(Trial(chosen.names.tolist(), predictions, seconds, *quality))
+            predictions, at = (
+                self.predictions(models, view.table.take(subset), split, missing),
+                [place[pick] for pick in subset],
+            )
+            trials.append(
+                Trial(
+                    predictions, [name[pick] for pick in subset], seconds, binned.relevance(at), binned.n_redundant(at)
+                )
+            )
         return trials
 
-    def predict(self, model: Any, values: np.ndarray, split: Split) -> tuple[np.ndarray, np.ndarray | None]:
+    def predictions(self, models: dict[str, Any], chosen: Table, split: Split, missing: str = "median") -> Predictions:
+        values = chosen.for_models(missing, split[0])[0]
+        return {name: self._predict(model, values, split) for name, model in models.items()}
+
+    def _predict(self, model: Any, values: np.ndarray, split: Split) -> tuple[np.ndarray, np.ndarray | None]:
         (training, test), classes = split, self.target.classes
         known, unseen = self.target.values[training], values[test]
         can_learn = values.shape[1] > 0 and known.min() < known.max()

@@ -81,8 +81,8 @@ class Stability(Result):
 
 def _select(study: Study, task: tuple[Any, np.ndarray]) -> list[Any]:
     selector, rows = task
-    table = study.prepared(selector, rows)
-    return table.names.take(study.select(selector, table, rows)[0]).tolist()
+    view = study.view(selector, rows)
+    return view.table.names.take(study.select(selector, view)[0]).tolist()
 
 
 @Stepwise

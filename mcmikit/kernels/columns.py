@@ -16,9 +16,10 @@ from numba.core import cgutils
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic
 
-from .jit import kernel
+from .jit import kernel, lean_kernel
 
 QUANTILE, UNIFORM, SD = range(3)
+SIDE = 16  # of the squares that are transposed in registers
 MANY_VALUED, INFINITE = 0, -1  # in place of a number of levels
 
 
@@ -52,16 +53,16 @@ _equal_64, _at_most_64 = _comparison("=="), _comparison("<=")
 
 
 @intrinsic
-def _transpose_8x8(typing_context: Any, source: Any, at: Any, step: Any, out: Any, to: Any, out_step: Any) -> Any:
+def _transpose_square(typing_context: Any, source: Any, at: Any, step: Any, out: Any, to: Any, out_step: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         def row(array_type: Any, array: Any, first: Any, stride: Any, index: int) -> Any:
             offset = builder.add(first, builder.mul(stride, stride.type(index)))
-            return _vector_at(context, builder, array_type, array, offset, 8)
+            return _vector_at(context, builder, array_type, array, offset, SIDE)
 
-        rows = [builder.load(row(source, *arguments[:3], index), align=1) for index in range(8)]
-        for _ in range(3):  # three perfect shuffles of eight rows transpose them
-            halves = [[0, 8, 1, 9, 2, 10, 3, 11], [4, 12, 5, 13, 6, 14, 7, 15]]
-            rows = [_shuffle(builder, rows[index], rows[index + 4], half) for index in range(4) for half in halves]
+        rows, half = [builder.load(row(source, *arguments[:3], index), align=1) for index in range(SIDE)], SIDE // 2
+        weaves = [[start + at // 2 + at % 2 * SIDE for at in range(SIDE)] for start in (0, half)]
+        for _ in range(half.bit_length()):  # log2(SIDE) perfect shuffles of the rows transpose them
+            rows = [_shuffle(builder, rows[at], rows[at + half], weave) for at in range(half) for weave in weaves]
         for index, values in enumerate(rows):
             builder.store(values, row(out, *arguments[3:], index), align=1)
         return context.get_dummy_value()
@@ -69,19 +70,33 @@ def _transpose_8x8(typing_context: Any, source: Any, at: Any, step: Any, out: An
     return types.void(source, types.intp, types.intp, out, types.intp, types.intp), generate
 
 
-@kernel
+@lean_kernel
 def transpose(samples: np.ndarray, start: int, out: np.ndarray) -> None:
-    """Copy the features from `start` on into the rows of `out`. It needs at least 8 samples and 8 features."""
+    """Copy the features from `start` on into the rows of `out`. It needs at least SIDE samples and features."""
     n, p = samples.shape
     count = out.shape[0]
-    for first_sample in range(0, n, 8):
-        sample = min(first_sample, n - 8)  # the last block overlaps the one before it
-        for first_feature in range(0, count, 8):
-            feature = min(first_feature, count - 8)
-            _transpose_8x8(samples, sample * p + start + feature, p, out, feature * n + sample, n)
+    for first_sample in range(0, n, SIDE):
+        sample = min(first_sample, n - SIDE)  # the last block overlaps the one before it
+        for first_feature in range(0, count, SIDE):
+            feature = min(first_feature, count - SIDE)
+            _transpose_square(samples, sample * p + start + feature, p, out, feature * n + sample, n)
 
 
-@kernel
+@lean_kernel
+def narrow(values: np.ndarray, out: np.ndarray) -> bool:
+    """Copy values into bytes. Returns false, and stops early, if one is no whole number from −128 to 127."""
+    for start in range(0, len(values), 4096):
+        part, into, differs = values[start : start + 4096], out[start : start + 4096], False
+        for index in range(len(part)):
+            value = part[index]
+            into[index] = byte = np.int8(np.int32(min(value, 127) if value >= -128 else 0))
+            differs |= byte != value
+        if differs:
+            return False
+    return True
+
+
+@lean_kernel
 def _equal(flat: np.ndarray, at: int, value: Any) -> int:
     if at + 64 <= flat.size:
         return _equal_64(flat, at, value)
@@ -91,24 +106,47 @@ def _equal(flat: np.ndarray, at: int, value: Any) -> int:
     return word
 
 
-@kernel
+@lean_kernel
 def _occupied(n: int, word: int) -> int:
     """The bits of a word that stand for samples."""
     return -1 if n >= 64 * (word + 1) else (1 << (n - 64 * word)) - 1
 
 
-@kernel
+@lean_kernel
 def code_few_valued(
-    flat: np.ndarray, n: int, first: int, low: np.ndarray, limits: np.ndarray, planes: np.ndarray, n_levels: np.ndarray
+    flat: np.ndarray,
+    n: int,
+    first: int,
+    low: np.ndarray,
+    limits: np.ndarray,
+    values: np.ndarray,
+    holes: np.ndarray,
+    planes: np.ndarray,
+    n_levels: np.ndarray,
 ) -> int:
-    """Give each value a level, in features with at most `limits` values. Returns how many features have more."""
-    n_words = planes.shape[2]
-    values, holes = np.empty(planes.shape[0], flat.dtype), np.empty(n_words, np.int64)
-    n_many = 0
+    """Give each value a level, in features with at most `limits` values. Returns how many features have more.
+
+    `values` and `holes` are room for a value at each level, and for the bits of the missing samples.
+    """
+    n_words, n_many, found = planes.shape[2], 0, 0
     for index in range(flat.size // n):
-        feature, found, has_holes = first + index, 0, False
+        feature, start = first + index, index * n
+        if 0 < found <= min(limits[feature], 8) and start + 64 * n_words <= flat.size:
+            # Most features have the values of the one before, and then no branch depends on the data.
+            stray = taken = 0
+            for word in range(n_words):
+                left = _occupied(n, word)
+                for level in range(found):
+                    same = _equal_64(flat, start + 64 * word, values[np.uint64(level)]) & left
+                    planes[np.uint64(level), np.uint64(feature), np.uint64(word)] = same
+                    left, taken = left ^ same, taken | np.int64(same != 0) << level
+                stray |= left
+            if not stray and taken == (1 << found) - 1:
+                n_levels[feature] = found
+                continue
+        found, has_holes = 0, False
         for word in range(n_words):
-            at, left, holes[word] = index * n + 64 * word, _occupied(n, word), 0
+            at, left, holes[word] = start + 64 * word, _occupied(n, word), 0
             level = 0
             while level < found or left:
                 if level == found:
@@ -131,13 +169,11 @@ def code_few_valued(
                 found, has_holes = MANY_VALUED, False
                 n_many += 1
                 break
-        if has_holes:
-            found = _fill(values, found, holes, low[feature], planes, feature)
-        n_levels[feature] = found
+        n_levels[feature] = _fill(values, found, holes, low[feature], planes, feature) if has_holes else found
     return n_many
 
 
-@kernel
+@lean_kernel
 def _fill(values: np.ndarray, found: int, holes: np.ndarray, low: bool, planes: np.ndarray, feature: int) -> int:
     """Put the missing samples at the lowest level or the commonest. Returns the number of levels."""
     chosen, most = 0, -1
@@ -154,7 +190,7 @@ def _fill(values: np.ndarray, found: int, holes: np.ndarray, low: bool, planes: 
     return max(found, 1)
 
 
-@kernel
+@lean_kernel
 def _cut_stretch(ordered: np.ndarray, start: int, stop: int, bins: int, method: int, cuts: np.ndarray, n: int) -> int:
     """Append to the `n` cuts so far those that split `ordered[start:stop]` into bins, and the one that ends it."""
     lowest, highest, size = ordered[start], ordered[stop - 1], stop - start
@@ -182,7 +218,7 @@ def _cut_stretch(ordered: np.ndarray, start: int, stop: int, bins: int, method: 
     return n + 1
 
 
-@kernel
+@lean_kernel
 def _cut(ordered: np.ndarray, n: int, bins: int, method: int, runs: np.ndarray, cuts: np.ndarray) -> int:
     """The upper edge of each bin. A value that overfills a bin gets its own, and the rest share the other bins."""
     full, n_runs, n_light, index = n // bins, 0, n, 0
@@ -266,7 +302,7 @@ def _fisher_scores(columns: np.ndarray, members: np.ndarray, sizes: np.ndarray, 
 fisher_scores = kernel(_fisher_scores, fastmath={"reassoc", "contract"})
 
 
-@kernel
+@lean_kernel
 def normal_scores(columns: np.ndarray, order: np.ndarray, quantiles: np.ndarray, out: np.ndarray) -> None:
     """Replace each value by the normal quantile of its rank. `quantiles` has one for each half rank, for ties."""
     n = columns.shape[1]

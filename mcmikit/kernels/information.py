@@ -14,18 +14,28 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from .jit import kernel
+from .jit import kernel, lean_kernel
 
 REDUNDANCY, INTERACTION, JOINT = range(3)
 SUM, MEAN, MIN = range(3)
-OUT = 1 << 30  # in place of the picks that a feature has seen: it is no candidate
-_LOWEST = np.iinfo(np.int64).min
-_LANES = 256
+OUT = 1 - (1 << 63)  # the tally of a feature that is no candidate
+_LANES, _CHUNK = 512, 32
 
 
 @intrinsic
 def _popcount(typing_context: Any, word: Any) -> Any:
     return types.int64(types.int64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+@intrinsic
+def _look_up(typing_context: Any, table: Any, index: Any) -> Any:
+    """`table[index]`, in a way that LLVM does not turn into a vector gather, which is several times slower."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(table)(context, builder, arguments[0]).data
+        return builder.load_atomic(builder.gep(data, [arguments[1]]), "unordered", 8)
+
+    return types.int64(table, types.int64), generate
 
 
 @kernel
@@ -44,7 +54,7 @@ def log_table(n: int, unit: int) -> np.ndarray:
     return table
 
 
-@kernel
+@lean_kernel
 def _split(
     groups: np.ndarray, planes: np.ndarray, feature: int, n_levels: int, classes: np.ndarray, out: np.ndarray
 ) -> int:
@@ -83,7 +93,7 @@ def split(
     return groups
 
 
-@kernel
+@lean_kernel
 def _cells(groups: np.ndarray, classes: np.ndarray, table: np.ndarray, out: np.ndarray) -> tuple[int, int]:
     """List each group (ending in +1) and each class within it (−1). Returns the rows written and their signed sum."""
     size = start = total = 0
@@ -114,6 +124,12 @@ def cells(groups: np.ndarray, classes: np.ndarray, table: np.ndarray) -> tuple[n
 
 
 @kernel
+def room_for(planes: np.ndarray) -> np.ndarray:
+    """What `scan` works in. Its rows are no power of two long, or they would all fight for the same cache lines."""
+    return np.empty((planes.shape[2] + 2, _LANES + 8), np.int64)
+
+
+@lean_kernel
 def scan(
     planes: np.ndarray,
     n_levels: np.ndarray,
@@ -121,37 +137,41 @@ def scan(
     sets: np.ndarray,
     total: int,
     table: np.ndarray,
+    room: np.ndarray,
     out: np.ndarray,
 ) -> None:
     """How far each feature lowers the signed sum `total` when its levels split every set.
 
     One level of one feature is a lane. Lanes are copied side by side, so that the counting loops vectorise.
     """
-    n_words = planes.shape[2]
-    room = np.empty((n_words + 3, _LANES), np.int64)
-    index = level = 0
-    for place in range(len(features)):
-        out[place] = total
-    while index < len(features) and len(sets):
-        used = 0
-        while used < _LANES and index < len(features):
-            feature = features[index]
-            for word in range(n_words):
-                room[3 + word, used] = planes[level, feature, word]
-            room[0, used], room[1, used], room[2, used] = index, 0, 0
-            used, level = used + 1, level + 1
-            if level == n_levels[feature]:
-                index, level = index + 1, 0
-        for row in range(len(sets)):
-            word, mask, sign = np.uint64(3 + sets[row, 0]), sets[row, 1], sets[row, 2]
-            for lane in range(used):
-                room[1, lane] += _popcount(room[word, lane] & mask)
-            if sign:
-                for lane in range(used):
-                    room[2, lane] += sign * table[np.uint64(room[1, lane])]
-                    room[1, lane] = 0
+    n_words, u = planes.shape[2], np.uint64  # an unsigned index needs no check for a negative one
+    counts, sums, start = room[n_words], room[n_words + 1], 0
+    while start < len(features):
+        stop, used = start, 0
+        while stop < len(features) and used + n_levels[u(features[u(stop)])] <= _LANES:
+            feature = u(features[u(stop)])
+            for level in range(n_levels[feature]):
+                for word in range(n_words):
+                    room[u(word), u(used + level)] = planes[u(level), feature, u(word)]
+            stop, used = stop + 1, used + n_levels[feature]
         for lane in range(used):
-            out[np.uint64(room[0, lane])] -= room[2, lane]
+            sums[lane] = 0
+        sign = 1
+        for row in range(len(sets)):
+            words, mask, starts_set, sign = room[u(sets[row, 0])], sets[row, 1], sign != 0, sets[row, 2]
+            for lane in range(used):
+                counts[lane] = _popcount(words[lane] & mask) + (0 if starts_set else counts[lane])
+            for lane in range(used if sign > 0 else 0):
+                sums[lane] += _look_up(table, counts[lane])
+            for lane in range(used if sign < 0 else 0):
+                sums[lane] -= _look_up(table, counts[lane])
+        for lane in range(1, used):
+            sums[lane] += sums[lane - 1]
+        used = before = 0
+        for index in range(start, stop):
+            used += n_levels[u(features[u(index)])]
+            out[u(index)], before = total - (sums[u(used - 1)] - before), sums[u(used - 1)]
+        start = stop
 
 
 @kernel
@@ -173,6 +193,48 @@ def chi_square(
         out[index] = max(n * (statistic - 1), 0.0)
 
 
+@lean_kernel
+def _bring_up_to_date(
+    data: tuple, rule: tuple, picks: np.ndarray, hopeful: np.ndarray, bar: int, rooms: tuple
+) -> tuple[int, int]:
+    """Update the features until they fall below the bar. Returns how many are left, and the terms computed."""
+    planes, n_levels, everyone, classes, table, state = data
+    term, combine, weight, gain = rule
+    lanes, groups, sets, levels, due, terms = rooms
+    relevance, tally, seen = state[0], state[1], state[2]
+    n_hopeful, computed, oldest = len(hopeful), 0, len(picks)
+    for feature in hopeful:
+        oldest = min(oldest, seen[feature])
+    for step in range(oldest, len(picks)):
+        n_due = n_left = 0
+        for index in range(n_hopeful):
+            feature = np.uint64(hopeful[index])
+            is_left = gain * relevance[feature] + tally[feature] >= bar
+            hopeful[np.uint64(n_left)] = due[np.uint64(n_due)] = feature
+            n_left, n_due = n_left + is_left, n_due + (is_left & (seen[feature] == step))
+        n_hopeful, computed, pick = n_left, computed + n_due, picks[step]
+        if not n_due:
+            continue
+        if term == REDUNDANCY:
+            for level in range(n_levels[pick]):
+                for word in range(planes.shape[2]):
+                    levels[level, word] = planes[level, pick, word]
+            size, total = _cells(everyone, levels[: n_levels[pick]], table, sets)
+        else:
+            size = _split(everyone, planes, pick, n_levels[pick], classes, groups)
+            size, total = _cells(groups[:size], classes, table, sets)
+        scan(planes, n_levels, due[:n_due], sets[:size], total, table, lanes, terms)
+        for index in range(n_due):
+            feature = np.uint64(due[index])
+            if term == REDUNDANCY:
+                value = -np.int64(weight * terms[index])
+            else:
+                value = terms[index] + (relevance[pick] if term == JOINT else -relevance[feature])
+            tally[feature] = min(tally[feature], value) if combine == MIN else tally[feature] + value
+            seen[feature] = step + 1
+    return n_hopeful, computed
+
+
 @kernel
 def best_candidates(
     planes: np.ndarray,
@@ -192,54 +254,35 @@ def best_candidates(
 
     `state` holds each feature's relevance, its tally of one term for each pick, and how many picks that has seen. Where
     a term can only lower the score, a stale score is an upper bound, and a feature is updated only while it could win.
+    The highest bounds go first, in growing batches, so that their true scores set a bar for the rest.
     """
-    relevance, tally, seen = state[0], state[1], state[2]
-    n_picks, n_words = len(picks), planes.shape[2]
-    gain = 0 if term == JOINT else n_picks if combine == MEAN else 1
-    is_lazy = combine == MIN or term == REDUNDANCY
-    rooms = np.empty((2, 128 * n_words, 3), np.int64)
-    lists = np.empty((3, stop - start), np.int64)
-    hopeful, due, terms = lists[0], lists[1], lists[2]
-    levels = np.empty((len(planes), n_words), np.int64)
-    bar, computed, n_hopeful = _LOWEST, 0, 0
-    for is_trial in (True, False):  # the leader alone first, whose true score sets a bar for the rest
-        n_hopeful, oldest, lead = 0, n_picks, _LOWEST
-        for feature in range(start, stop if is_lazy or not is_trial else start):
-            bound = gain * relevance[feature] + tally[feature]
-            if bound >= max(bar, lead) and seen[feature] != OUT:
-                if is_trial:
-                    n_hopeful, oldest, lead = 0, n_picks, bound
-                hopeful[n_hopeful], oldest = feature, min(oldest, seen[feature])
-                n_hopeful += 1
-        for step in range(oldest, n_picks):
-            n_due = n_left = 0
-            for feature in hopeful[:n_hopeful]:
-                if gain * relevance[feature] + tally[feature] >= bar:
-                    hopeful[n_left] = due[n_due] = feature
-                    n_left, n_due = n_left + 1, n_due + (seen[feature] == step)
-            n_hopeful, computed, pick = n_left, computed + n_due, picks[step]
-            if not n_due:
-                continue
-            if term == REDUNDANCY:
-                for level in range(n_levels[pick]):
-                    for word in range(n_words):
-                        levels[level, word] = planes[level, pick, word]
-                size, total = _cells(everyone, levels[: n_levels[pick]], table, rooms[1])
-            else:
-                size = _split(everyone, planes, pick, n_levels[pick], classes, rooms[0])
-                size, total = _cells(rooms[0, :size], classes, table, rooms[1])
-            scan(planes, n_levels, due[:n_due], rooms[1, :size], total, table, terms)
-            for index, feature in enumerate(due[:n_due]):
-                if term == REDUNDANCY:
-                    value = -np.int64(weight * terms[index])
-                else:
-                    value = terms[index] + (relevance[pick] if term == JOINT else -relevance[feature])
-                tally[feature] = min(tally[feature], value) if combine == MIN else tally[feature] + value
-                seen[feature] = step + 1
+    relevance, tally, count = state[0, start:stop], state[1, start:stop], stop - start
+    gain = 0 if term == JOINT else len(picks) if combine == MEAN else 1
+    sets, lists = np.empty((2, 128 * planes.shape[2], 3), np.int64), np.empty((4, count), np.int64)
+    rooms = room_for(planes), sets[0], sets[1], np.empty((len(planes), planes.shape[2]), np.int64), lists[0], lists[1]
+    hopeful, peaks = lists[2], lists[3, : -(-count // _CHUNK)]
+    for chunk in range(len(peaks)):
+        peak = OUT
+        for index in range(chunk * _CHUNK, min(count, (chunk + 1) * _CHUNK)):
+            peak = max(peak, gain * relevance[np.uint64(index)] + tally[np.uint64(index)])
+        peaks[chunk] = peak
+    bar, computed, batch = OUT // 2, 0, 4 if combine == MIN or term == REDUNDANCY else count
+    while True:
+        cutoff, n_hopeful = bar, 0
+        for chunk in range(batch - 1, len(peaks), batch):  # about `batch` features beat the best of these chunks
+            cutoff = max(cutoff, peaks[chunk])
+        for chunk in range(len(peaks)):
+            for index in range(chunk * _CHUNK, min(count, (chunk + 1) * _CHUNK) if peaks[chunk] >= cutoff else 0):
+                hopeful[np.uint64(n_hopeful)] = start + index
+                n_hopeful += gain * relevance[np.uint64(index)] + tally[np.uint64(index)] >= cutoff
+        data, rule = (planes, n_levels, everyone, classes, table, state), (term, combine, weight, gain)
+        n_hopeful, n_terms = _bring_up_to_date(data, rule, picks, hopeful[:n_hopeful], bar, rooms)
+        computed, batch, n_best = computed + n_terms, 8 * batch, 0
         for feature in hopeful[:n_hopeful]:
-            bar = max(bar, gain * relevance[feature] + tally[feature])
-    n_best = 0
-    for feature in hopeful[:n_hopeful]:
-        hopeful[n_best] = feature
-        n_best += gain * relevance[feature] + tally[feature] == bar
-    return bar, hopeful[:n_best], computed
+            score = gain * state[0, feature] + state[1, feature]
+            if score >= bar:
+                n_best, bar = n_best if score == bar else 0, score
+                hopeful[n_best] = feature
+                n_best += 1
+        if cutoff <= bar:
+            return bar, hopeful[:n_best], computed

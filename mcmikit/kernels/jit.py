@@ -20,6 +20,11 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
         return numba.njit(function, **options)
 
 
+def lean_kernel(function: Callable[..., Any], **options: Any) -> Any:
+    """A kernel that allocates nothing. Its arrays then need no reference counts, which can cost more than its sums."""
+    return kernel(function, _nrt=False, **options)
+
+
 class _CompileNotice(event.Listener):
     """Explains the wait, once for each file of kernels."""
 

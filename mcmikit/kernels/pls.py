@@ -10,7 +10,6 @@ grams     blocks × 2 × pairs × lanes: the lower triangle of the training and 
 
 import operator
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,15 +17,13 @@ from llvmlite import ir
 from numba import extending, types
 from numba.extending import models, overload, register_model
 
-from .jit import kernel
+from .jit import lean_kernel
 
 LANES = 10
 EXHAUSTED = 1e-26  # a squared gradient this small, beside the response's, is rounding error
 NO_RANK = 1e-17  # a component of this squared length, for each feature, lies beyond the rank
 DOUBTFUL = 1e-8  # a sum this small beside its terms has lost the digits that a Gram matrix can spare
 
-# These kernels allocate nothing, so their arrays need no reference counts, which would cost more than the sums.
-_lean = partial(kernel, _nrt=False)
 _intrinsic: Any = extending.intrinsic  # its annotations do not know that callers omit the first argument
 _VECTOR, _INDEX = ir.VectorType(ir.DoubleType(), LANES), ir.IntType(32)
 
@@ -116,7 +113,7 @@ _define("fmul", operator.mul)
 _define("fdiv", operator.truediv)
 
 
-@_lean
+@lean_kernel
 def fill_moments(values: np.ndarray, train: np.ndarray, pivots: np.ndarray, out: np.ndarray) -> None:
     """The mean and the centred sum of squares. Sums start from a training sample, so a constant gives exactly zero."""
     for column in range(len(values)):
@@ -134,7 +131,7 @@ def fill_moments(values: np.ndarray, train: np.ndarray, pivots: np.ndarray, out:
         _put(out[1], column, squares)
 
 
-@_lean
+@lean_kernel
 def fill_grams(values: np.ndarray, weights: np.ndarray, moments: np.ndarray, work: np.ndarray, out: np.ndarray) -> None:
     means, scales, train, test = moments[0], moments[1], work[0], work[1]
     for i in range(len(values)):
@@ -152,7 +149,7 @@ def fill_grams(values: np.ndarray, weights: np.ndarray, moments: np.ndarray, wor
             _put(out[1], i * (i + 1) // 2 + j, in_test * _get(scales, j))
 
 
-@_lean
+@lean_kernel
 def _orthogonalise(vectors: np.ndarray, newest: int, size: int, floor: Any) -> Any:
     """Take the earlier vectors out of the newest. Row `size` holds one over a squared length, or zero below `floor`."""
     vector, length = vectors[newest], _zero()
@@ -169,7 +166,7 @@ def _orthogonalise(vectors: np.ndarray, newest: int, size: int, floor: Any) -> A
     return _if_above(length, floor, length)
 
 
-@_lean
+@lean_kernel
 def _by_gram(grams: np.ndarray, y: int, subset: np.ndarray, n_components: int, work: np.ndarray) -> float:
     """A block's squared test error by conjugate gradients, or −1 where rounding may have spoiled it."""
     train, test, size, y_row = grams[0], grams[1], len(subset), y * (y + 1) // 2
@@ -214,7 +211,7 @@ def _by_gram(grams: np.ndarray, y: int, subset: np.ndarray, n_components: int, w
     return error if _total(doubt) == 0 and error > DOUBTFUL * _total(squares) else -1.0
 
 
-@_lean
+@lean_kernel
 def by_samples(
     values: np.ndarray,
     weights: np.ndarray,
@@ -270,7 +267,7 @@ def by_samples(
     return _total(error)
 
 
-@_lean
+@lean_kernel
 def squared_errors(
     values: np.ndarray,
     weights: np.ndarray,

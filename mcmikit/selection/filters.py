@@ -134,12 +134,12 @@ class FilterSelector(Selector):
 
 def _greedy(binned: Binned, criterion: Greedy, weight: float, keep: list[int]) -> Iterator[Step]:
     state = np.zeros((3, binned.table.shape[1]), np.int64)
-    marginal, tally, seen = state
+    marginal, tally, _ = state
     marginal[:] = binned.information()
     if not keep and not marginal.any():
         return
-    tally[:] = 1 << 62 if criterion == (JOINT, MIN) else 0
-    seen[binned.n_levels == 1] = OUT
+    tally[:] = untouched = 1 << 62 if criterion == (JOINT, MIN) else 0
+    tally[binned.n_levels == 1] = OUT
     picks = np.empty(len(marginal), np.int64)
     data = binned.planes, binned.n_levels, binned.everyone, binned.classes, binned.logs, state
     cells = 4 if criterion.term == REDUNDANCY else 3 * (len(binned.classes) + 1)
@@ -152,7 +152,7 @@ def _greedy(binned: Binned, criterion: Greedy, weight: float, keep: list[int]) -
             best = marginal[keep[0]] if keep else marginal.max()
             tied = np.array(keep[:1]) if keep else (marginal == best).nonzero()[0]
         elif is_required:
-            seen[keep[n_picks]] = 0
+            tally[keep[n_picks]] = untouched
             best, tied, _ = step(keep[n_picks], keep[n_picks] + 1)
         elif len(parts := share(step, len(picks), computed * nanoseconds_a_term)) == 1:
             best, tied, computed = parts[0]
@@ -162,7 +162,7 @@ def _greedy(binned: Binned, criterion: Greedy, weight: float, keep: list[int]) -
         if not len(tied):
             return
         picks[n_picks] = pick = binned.break_tie(tied, marginal)
-        seen[pick] = OUT
+        tally[pick] = OUT
         terms = n_picks if criterion.combine == MEAN and n_picks else 1
         yield pick, int(best) / (terms * binned.per_bit), int(marginal[pick]) / binned.per_bit, len(tied)
 

@@ -88,7 +88,7 @@ class Estimate:
 
     def open_to(self, panel: Sequence[int]) -> np.ndarray:
         """The places that could join. A copy of a member adds nothing, whatever the ridge says, so it comes last."""
-        free = self.varies & ~np.isin(self.owners, self.owners[panel], kind="table")
+        free = self.varies & (self.owners != self.owners[panel, None]).all(axis=0)
         new = free & (abs(self.correlations(panel)).max(axis=0, initial=0) < 1 - 1e-6)
         return np.flatnonzero(new if new.any() else free)
 
@@ -98,6 +98,10 @@ class Estimate:
 
     def merit(self, panel: list[int]) -> float:
         """Higher is better. It is the negative logarithm of what the panel leaves unexplained."""
+        raise NotImplementedError
+
+    def without_each(self, panel: list[int]) -> np.ndarray:
+        """The merit of the panel less each of its members."""
         raise NotImplementedError
 
     def bits(self, merit: np.ndarray) -> np.ndarray:
@@ -115,37 +119,39 @@ class ClassEstimate(Estimate):
         super().__init__(data, rows, required, most)
         members = self.y == np.unique(self.y)[:, None]
         sizes = members.sum(axis=1, keepdims=True)
-        self.means = members @ self.scores / sizes
-        self.between = self.means * np.sqrt(sizes / len(self.y))
+        means, (first, second) = members @ self.scores / sizes, np.triu_indices(len(sizes), 1)
+        self.gaps, self.between = means[first] - means[second], means * np.sqrt(sizes / len(self.y))
         self.alone = (self.between**2).sum(axis=0)
-        self.first, self.second = np.triu_indices(len(sizes), 1)
         labels = np.arange(len(sizes))[:, None]
-        self.in_pair = ((labels == self.first) | (labels == self.second)).astype(float)
+        self.in_pair = ((labels == first) | (labels == second)).astype(float)
 
-    def _whitened(self, panel: list[int], places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The panel's class means, and its covariances within classes with `places`, where the panel is spherical."""
-        wanted = np.concatenate([panel, places]).astype(int)
-        within = self.correlations(panel)[:, wanted] - self.between[:, panel].T @ self.between[:, wanted]
-        whitening = np.linalg.inv(np.linalg.cholesky(within[:, : len(panel)] + self.ridge * np.eye(len(panel))))
-        return self.means[:, panel] @ whitening.T, whitening @ within[:, len(panel) :]
+    def _distances(self, panel: list[int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The squared distance of each pair of classes, its direction, and the panel's inverse covariance."""
+        between = self.between[:, panel]
+        inverse = np.linalg.inv(
+            self.correlations(panel)[:, panel] - between.T @ between + self.ridge * np.eye(len(panel))
+        )
+        directions = self.gaps[:, panel] @ inverse
+        return (directions * self.gaps[:, panel]).sum(axis=1, keepdims=True), directions, inverse
 
     def _merit_of(self, distances: np.ndarray) -> np.ndarray:
         return -np.log(np.log1p(self.in_pair @ np.exp(-np.minimum(distances, 1200) / 2)).mean(axis=0))
 
     def with_one_more(self, panel: list[int], places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        means, shared = self._whitened(panel, places)
-        left = (self.means[:, places] - means @ shared) / np.sqrt(
-            1 + self.ridge - self.alone[places] - (shared**2).sum(axis=0)
-        )
-        so_far = ((means[self.first] - means[self.second]) ** 2).sum(axis=1, keepdims=True)
-        return places, self._merit_of(so_far + (left[self.first] - left[self.second]) ** 2)
+        distances, directions, inverse = self._distances(panel)
+        within = self.correlations(panel) - self.between[:, panel].T @ self.between
+        variances = 1 + self.ridge - self.alone - np.einsum("ij,ij->j", inverse @ within, within)
+        return places, self._merit_of(distances + (self.gaps - directions @ within) ** 2 / variances)[places]
 
     def merit(self, panel: list[int]) -> float:
-        means, _ = self._whitened(panel, np.zeros(0))
-        return float(self._merit_of(((means[self.first] - means[self.second]) ** 2).sum(axis=1, keepdims=True))[0])
+        return float(self._merit_of(self._distances(panel)[0])[0])
+
+    def without_each(self, panel: list[int]) -> np.ndarray:
+        distances, directions, inverse = self._distances(panel)
+        return self._merit_of(distances - directions**2 / inverse.diagonal())
 
     def bits(self, merit: np.ndarray) -> np.ndarray:
-        return np.log2(len(self.means)) - np.exp(-merit) / np.log(2)
+        return np.log2(len(self.between)) - np.exp(-merit) / np.log(2)
 
 
 class ResponseEstimate(Estimate):
@@ -179,6 +185,9 @@ class ResponseEstimate(Estimate):
 
     def merit(self, panel: list[int]) -> float:
         return float(self._merits(np.array([panel], int))[0])
+
+    def without_each(self, panel: list[int]) -> np.ndarray:
+        return self._merits(np.array([panel[:at] + panel[at + 1 :] for at in range(len(panel))]))
 
     def bits(self, merit: np.ndarray) -> np.ndarray:
         return merit / np.log(2)

@@ -152,8 +152,9 @@ def search(estimate: Estimate, keep: list[int], size: int) -> Iterator[Step]:
         position = estimate.data.table.first_by_name(estimate.owners[strongest])
         panel = [*panel, int(strongest[estimate.owners[strongest] == position][0])]
         bits = estimate.bits(np.array([before, merit]))
-        others = [panel[:at] + panel[at + 1 :] for at in range(len(keep), len(panel) - 1)]
-        without = [estimate.merit(rest) for rest in others] if merit > before and n_drops < MOST_AUTO else []
-        if without and merit - max(without) < (merit - before) / 2:
-            panel, merit, n_drops = others[int(np.argmax(without))], max(without), n_drops + 1
+        if merit > before and len(panel) > len(keep) + 1 and n_drops < MOST_AUTO:
+            without = estimate.without_each(panel)[len(keep) : -1]
+            if merit - without.max() < (merit - before) / 2:
+                del panel[len(keep) + without.argmax()]
+                merit, n_drops = without.max(), n_drops + 1
         yield Step(position, bits[1] - bits[0], bits[1], len(tied), estimate.columns[panel].tolist())
