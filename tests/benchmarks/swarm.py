@@ -13,15 +13,15 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.stats import gmean, ttest_ind
+from scipy.stats import gmean
 from sets import load
 from sklearn.model_selection import KFold
 
+from mcmikit.evaluation.experiment import compare_searches
 from mcmikit.pls import CrossValidatedPLS, pls_rmse
-from mcmikit.search import hypervolume
 from mcmikit.selection.amb import AMB
 from mcmikit.selection.da2mbl1 import DA2MBL1
-from mcmikit.selection.mcmopso import MCMOPSO, SEARCHES
+from mcmikit.selection.mcmopso import MCMOPSO
 from mcmikit.threads import one_thread
 
 BUILDING = {  # all features; the paper's three; the best three
@@ -144,15 +144,9 @@ def ranking(options):
     The paper ranks CMOPSO first. The p-values are Welch's tests of CMOPSO against each of the others.
     """
     for name in options.sets or [*WIDE, *STUDENTS]:
-        candidates, volumes = MCMOPSO().candidates(*load(name)), {}
-        for search in SEARCHES:
-            fits = [MCMOPSO(search, random_state=s).fit_candidates(candidates) for s in range(options.seeds or 5)]
-            volumes[search] = [
-                hypervolume(f.front_.n_features, f.front_.rmse / f.baseline_rmse_, (31, 1)) for f in fits
-            ]
-        means = {search: np.mean(values) / 30 for search, values in volumes.items()}
-        tests = {f"p {s}": ttest_ind(volumes["cmopso"], volumes[s], equal_var=False).pvalue for s in SEARCHES[1:]}
-        yield {"set": name, "candidates": candidates.size, **means, **tests, "first": max(means, key=means.get)}
+        result = compare_searches(*load(name), n_runs=options.seeds or 10, sizes=range(1, 31))
+        means, tests = result.scores["hypervolume"], result.scores["p_value"].iloc[1:].rename("p {}".format)
+        yield {"set": name, "candidates": result.n_candidates, **means, **tests, "first": means.idxmax()}
 
 
 def rivals(options):
@@ -161,9 +155,9 @@ def rivals(options):
         X, y = load(name)
         masks = {"all": np.ones(X.shape[1], bool)}
         masks |= {type(rival).__name__: rival.fit(X, y).get_support() for rival in (AMB(), DA2MBL1())}
-        ends = [MCMOPSO(prefilter=None, random_state=s).fit(X, y).front_.iloc[-1] for s in range(options.seeds or 10)]
+        runs = compare_searches(X, y, MCMOPSO(prefilter=None), ["cmopso"], options.seeds or 10)
         found = {method: (mask.sum(), pls_rmse(X, y, mask)[0]) for method, mask in masks.items()}
-        found["CMOPSO"] = np.mean([(end.n_features, end.rmse) for end in ends], axis=0)
+        found["CMOPSO"] = runs.extremes.loc["lowest RMSE", "cmopso"]
         yield {"set": name, **{method: f"{size:g}: {rmse:.4f}" for method, (size, rmse) in found.items()}}
 
 
