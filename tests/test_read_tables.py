@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mcmikit.datasets import arrange, delimited, read_dataset, sheet_names, source
+from mcmikit.kernels.numerals import read_cells
 
 CLEAN = "sample,status,TP53,PPARδ,IDS\ns1,ill,1.5,-2.25,1234.5\ns2,well,0.5,3,7\ns3,ill,2,,8\ns4,well,1e-3,4.5,9\n"
 TURNED = "gene,s1,s2,s3,s4\nTP53,1.5,0.5,2,1e-3\nPPARδ,-2.25,3,,4.5\nIDS,1234.5,7,8,9\n"
@@ -237,3 +239,17 @@ def test_what_pandas_writes_is_read_back_exactly(names, numbers, data):
 def test_batches_join_up(monkeypatch):
     monkeypatch.setattr(delimited, "_BATCH", 10)
     assert_clean(read_dataset(upload(CLEAN), "status"))
+
+
+@settings(max_examples=200, deadline=None, derandomize=True, database=None)
+@given(st.lists(st.text("0123456789.-e ", max_size=18) | st.floats(allow_nan=False).map(repr), min_size=1, max_size=6))
+def test_the_kernel_reads_numbers_as_python_does(cells):
+    text, edges, values = ",".join(cells) + "\0", np.empty(2 * len(cells) + 1, np.int32), np.empty(len(cells))
+    assert read_cells(np.frombuffer(text.encode(), np.uint8), ord(","), ord("."), len(cells), edges, values)
+    assert [text[start:stop] for start, stop in edges[:-1].reshape(-1, 2)] == cells
+    plain = [bool(re.fullmatch(r"-?(\d+\.?\d*|\.\d+)", cell)) for cell in cells]
+    short = [sum(map(str.isdigit, cell)) <= 15 for cell in cells]
+    expected = [
+        (float(cell) if fits else np.inf) if ok else np.nan for cell, ok, fits in zip(cells, plain, short, strict=True)
+    ]
+    np.testing.assert_array_equal(values, expected)

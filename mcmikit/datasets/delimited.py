@@ -8,14 +8,15 @@ from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..inputs import some
-from .grid import ID_NAME, Grid
+from ..kernels.numerals import read_cells
+from .grid import ID_NAME, Grid, marked
 from .source import Source
 
 _HIDDEN = "\x1f"  # stands in for a separator inside quotes
 _BATCH = 1 << 20
-_STARTS_NUMBER, _ENDS_NUMBER = (np.isin(np.arange(256), list(b"0123456789" + more)) for more in (b"-.,", b""))
 _NO_HEADER = re.compile(r"##|# |sep=|taxa (data|factor|covariate)\b")  # the last is TASSEL's row of types
 _QUOTED = re.compile(r'(?<![^\t;,| \n])"[^"]*(""[^"]*)*"')
 
@@ -51,20 +52,37 @@ def read_grid(lines: Iterable[str], source: Source, *, separator: str | None = N
     if decimal == ",":
         grid.notes.append("Commas in numbers were read as decimal marks.")
     del cells, body
-    grid.typed = {at: [] for at, name in enumerate(grid.header) if at < typed or ID_NAME.fullmatch(name)}
-    careful = np.isin(np.arange(len(grid.header)), list(grid.typed))
-    store = bytearray()  # grows in place, where joining a list of blocks would double the memory
-    for batch in _batches(chain(first[start + 1 :], rows), mark, grid, pad=not is_free_form):
-        source.check_so_far(len(store) // 8 + len(batch) * len(careful))
-        store += _parse(batch, mark, decimal, careful, grid).data
-    if not store:
+    grid.typed = {
+        at: []
+        for at in sorted(
+            {*range(min(typed, len(grid.header))), *marked(grid.header, None, ID_NAME).nonzero()[0].tolist()}
+        )
+    }
+    width, store, size, remarks = len(grid.header), np.empty(0), 0, list[str]()
+    for batch in _batches(chain(first[start + 1 :], rows)):
+        source.check_so_far(needed := size + len(batch) * width)
+        if needed > len(store):  # make room for the whole file, judging by the share read, so as to copy seldom
+            store, old = np.empty(int(1.2 * min(needed / source.share_read, source.limit))), store[:size]
+            store[:size] = old
+            del old
+        texts = [line for _, line in batch]
+        if not _parse(texts, mark, decimal, grid, store[size:needed]):
+            texts = list(_mended(batch, mark, grid.header, remarks, pad=not is_free_form))
+            if not _parse(texts, mark, decimal, grid, store[size : size + len(texts) * width]):
+                raise ValueError("a cell holds a zero byte. Remove it.")
+        size += len(texts) * width
+    if not size:
         raise ValueError("it holds no table: there must be a header and at least one row below it.")
-    grid.values = np.frombuffer(store).reshape(-1, len(careful))
+    if remarks:
+        grid.notes.append(f"Skipped lines that hold no values: {some(remarks, 3)}.")
+    store.resize(size, refcheck=False)
+    grid.values = store.reshape(-1, width)
     return grid
 
 
 def _separator(lines: list[str]) -> str:
-    bare = _QUOTED.sub("", "\n".join(line for line in lines if not line.startswith(("##", "# ")))).split("\n")
+    text = "\n".join(line for line in lines if not line.startswith(("##", "# ")))
+    bare = (_QUOTED.sub("", text) if '"' in text else text).split("\n")
     fits = {}
     for separator in "\t;,|":
         counts = Counter(line.count(separator) for line in bare if separator in line)
@@ -132,55 +150,57 @@ def _decimal(cells: list[str], separator: str) -> str:
     return "," if "," in unsure else "."
 
 
-def _batches(rows: Iterator[tuple[int, str]], mark: str, grid: Grid, pad: bool) -> Iterator[list[str]]:
-    """Rows of exactly the header's width, about a megabyte at a time."""
-    width, size, remarks = len(grid.header), 0, []
-    batch: list[str] = []
+def _batches(rows: Iterator[tuple[int, str]]) -> Iterator[list[tuple[int, str]]]:
+    """About a megabyte at a time."""
+    batch, size = [], 0
+    for row in rows:
+        batch.append(row)
+        if (size := size + len(row[1])) > _BATCH:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _mended(rows: list[tuple[int, str]], mark: str, header: list[str], remarks: list[str], pad: bool) -> Iterator[str]:
+    """The rows at exactly the header's width. Those that are remarks go to `remarks`."""
+    width = len(header)
     for number, line in rows:
         if (count := line.count(mark) + 1) != width:
             cells = line.rstrip(mark + " ").split(mark)
             if not pad and (len(cells) == 1 or line.startswith("#")):
                 remarks += [line[:60]] if cells[0] else []
                 continue
-            if len(cells) > width or (count < width and not pad and any(grid.header[count:])):
+            if len(cells) > width or (count < width and not pad and any(header[count:])):
                 raise ValueError(
                     f"line {number} has {count} cells where the header has {width}. "
                     + ("The file may be truncated; otherwise mend that line." if count < width else "Mend that line.")
                 )
             line = mark.join(cells + [""] * (width - len(cells)))
-        batch.append(line)
-        if (size := size + len(line)) > _BATCH:
-            yield batch
-            batch, size = [], 0
-    if remarks:
-        grid.notes.append(f"Skipped lines that hold no values: {some(remarks, 3)}.")
-    if batch:
-        yield batch
+        yield line
 
 
-def _parse(batch: list[str], mark: str, decimal: str, careful: np.ndarray, grid: Grid) -> np.ndarray:
-    """Convert all plain numbers in one call, as a single column. Only the other cells become strings."""
-    data = mark.join([*batch, ""]).encode()
-    chars, width = np.frombuffer(data, np.uint8), len(careful)
-    ends = np.flatnonzero(chars == ord(mark))
-    # An Arrow array over the text itself: cells at the even places, and separators, marked null, at the odd ones.
-    offsets = np.zeros(2 * len(ends) + 1, np.int32)
-    offsets[1::2], offsets[2::2] = ends, ends + 1
-    plain = _STARTS_NUMBER.take(chars.take(offsets[:-1:2])) & _ENDS_NUMBER.take(chars.take(ends - 1))
-    plain.reshape(-1, width)[:, careful] = False
-    valid = np.packbits(plain.astype("<u2").view(np.uint8), bitorder="little")
-    pointed = data if decimal == "." else data.translate(bytes.maketrans(b",.", b".,"))
-    numbers = pa.StringArray.from_buffers(2 * len(ends), *map(pa.py_buffer, (offsets, pointed, valid)))
-    cells = pa.StringArray.from_buffers(
-        2 * len(ends), pa.py_buffer(offsets), pa.py_buffer(data.replace(_HIDDEN.encode(), mark.encode()))
+def _parse(lines: list[str], mark: str, decimal: str, grid: Grid, out: np.ndarray) -> bool:
+    """Read rows into `out`, unless one has the wrong width. Only cells that are no plain number become strings."""
+    data, width = "\0".join([*lines, ""]).encode(), len(grid.header)
+    edges = np.empty(2 * len(out) + 1, np.int32)
+    # Where the separator is also the decimal mark, numbers were quoted, and the mark inside them is hidden.
+    if not read_cells(
+        np.frombuffer(data, np.uint8), ord(mark), ord(_HIDDEN if decimal == mark else decimal), width, edges, out
+    ):
+        return False
+    # An Arrow array over the text itself, with cells at the even places and separators at the odd ones.
+    text = pa.py_buffer(data.replace(_HIDDEN.encode(), mark.encode()))
+    cells, unread = (
+        pa.StringArray.from_buffers(2 * len(out), pa.py_buffer(edges), text),
+        (~np.isfinite(out)).nonzero()[0],
     )
-    try:
-        values = np.frombuffer(numbers.cast(pa.float64()).buffers()[1], count=len(numbers))[::2].copy()
-        others = np.flatnonzero(~plain)
-        values[others] = grid.encode(cells.take(2 * others), decimal)
-    except pa.ArrowInvalid:  # a cell such as 1p36.1 only looked like a number
-        values = grid.encode(cells.take(2 * np.arange(len(ends))), decimal)
-        careful |= np.isnan(values).reshape(-1, width).mean(axis=0) > 0.5
+    is_long = np.isinf(out[unread])
+    if len(long := unread[is_long]):
+        digits = cells.take(2 * long)
+        out[long] = (digits if decimal == "." else pc.replace_substring(digits, decimal, ".")).cast(pa.float64())
+    if len(others := unread[~is_long]):
+        out[others] = grid.encode(cells.take(2 * others), decimal)
     for at, column in grid.typed.items():
-        column += map(str.strip, cells.take(2 * np.arange(at, len(ends), width)).to_pylist())
-    return values
+        column += map(str.strip, cells.take(2 * np.arange(at, len(out), width)).to_pylist())
+    return True

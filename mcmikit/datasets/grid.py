@@ -41,14 +41,17 @@ class Grid:
     def encode(self, strings: pa.Array, decimal: str = ".") -> np.ndarray:
         """Turn cells into numbers however they are spelled, and the rest into words."""
         cells = pc.utf8_trim_whitespace(strings).dictionary_encode()
-        plain = pc.replace_substring(pc.utf8_normalize(cells.dictionary, "NFKC"), "−", "-")
+        # Most words are names, which start with a letter and need none of the patterns below.
+        names = pc.utf8_is_alpha(pc.utf8_slice_codeunits(cells.dictionary, 0, 1))
+        plain = pc.utf8_normalize(pc.if_else(names, pa.scalar(None, pa.string()), cells.dictionary), "NFKC")
+        plain = pc.replace_substring(plain, "−", "-")
         plain = pc.replace_substring_regex(plain, r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2")  # as in accounts
         mark = "[" + ("." if decimal == "," else ",") + " '’]"
         grouped = pc.match_substring_regex(plain, rf"^[+-]?[1-9]\d{{0,2}}({mark}\d{{3}})+([{decimal}]\d*)?$")
         if pc.any(grouped).as_py():
             plain = pc.if_else(grouped, pc.replace_substring_regex(plain, mark, ""), plain)
         plain = pc.replace_substring(plain, decimal, ".")
-        is_number = pc.match_substring_regex(plain, _NUMBER)
+        is_number = pc.match_substring_regex(plain, _NUMBER).fill_null(False)
         values = pc.if_else(is_number, plain, "0").cast(pa.float64()).to_numpy().copy()
         is_word = ~is_number.to_numpy(zero_copy_only=False)
         words = cells.dictionary.filter(is_word).to_pylist()
@@ -85,6 +88,13 @@ class Grid:
         """Some columns as annotations."""
         described = [describe(self.text(at), self.header[at], self.values[:, at]) for at in columns]
         return pd.concat(described, axis=1) if described else pd.DataFrame(index=range(len(self.values)))
+
+
+def marked(names: list[str], target: str | None, *patterns: re.Pattern[str]) -> np.ndarray:
+    """Which names are the target or fit a pattern, found in one call."""
+    choices = [pattern.pattern for pattern in patterns] + ([f"(?i){re.escape(target.strip())}"] if target else [])
+    pattern = "|".join(f"(?:{choice})" for choice in choices)
+    return np.array(pc.match_substring_regex(pa.array(names, pa.string()), f"^(?:{pattern})$"))
 
 
 def _codes(values: np.ndarray) -> np.ndarray:

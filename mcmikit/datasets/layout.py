@@ -6,13 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..inputs import FEW_VALUES, some
 from .assemble import assemble, key, missing_code
 from .dataset import Dataset
-from .grid import CALL, ID_NAME, MISSING, NUMBER, WORD, Grid, describe
+from .grid import CALL, ID_NAME, MISSING, NUMBER, WORD, Grid, describe, marked
 
 _SAMPLE_ID = re.compile(r"(?i)#?(samples?[\W_]*(ids?|names?|no\.?|number|code)?|iid)")
 _ROW_NUMBER = re.compile(r"(?i)|#|unnamed: \d+|\.\.\.1|idx|index|no\.|nr\.?|row[\W_]*(no\.?|number|names?)?")
@@ -50,7 +48,7 @@ def from_grid(grid: Grid, hints: Hints) -> Dataset:
     if len(used) < 2:
         raise ValueError("it has only one column. Separate the columns with commas, semicolons or tabs.")
     head = pd.to_numeric(pd.Series(grid.header[:50]), errors="coerce")
-    has_names = _marked(grid.header[:50], hints.target, ID_NAME, _ROW_NUMBER, _OF_SAMPLES, _FEATURE_ID).any()
+    has_names = marked(grid.header[:50], hints.target, ID_NAME, _ROW_NUMBER, _OF_SAMPLES, _FEATURE_ID).any()
     if not has_names and head.isna().sum() <= (~measured[:50]).sum() and _are_measurements(head):
         raise ValueError("its first row holds values, not names. Add a header row, with 'sample' over the ids.")
     orientation = hints.orientation or _orientation(grid, kinds, measured, used[0], hints)
@@ -68,7 +66,7 @@ def _samples_in_rows(
         grid.notes.append("No column holds sample ids, so the samples are numbered from 1.")
     elif measured[id_column] and not ID_NAME.fullmatch(grid.header[id_column]):
         grid.notes.append(f"The column {grid.header[id_column]!r} was taken as the sample ids.")
-    measured &= ~_marked(grid.header, hints.target, _ROW_NUMBER, _OF_SAMPLES, _SUMMARY)
+    measured &= ~marked(grid.header, hints.target, _ROW_NUMBER, _OF_SAMPLES, _SUMMARY)
     measured[[at for at in grid.typed if ID_NAME.fullmatch(grid.header[at]) or _counts_rows(grid, at)]] = False
     if len(mixed := np.flatnonzero(measured & has_words)) < 10 and not is_text:  # classes such as control, 5 and 10
         measured[mixed] = [len(set(grid.text(at))) > FEW_VALUES + 1 for at in mixed.tolist()]
@@ -82,7 +80,7 @@ def _samples_in_rows(
 def _samples_in_columns(grid: Grid, measured: np.ndarray, used: list[int], hints: Hints, is_text: bool) -> Dataset:
     name = _feature_names(grid, measured, used, hints)
     names = [""] * len(grid.values) if name is None else grid.text(name)
-    is_sample = measured & ~_marked(grid.header, None, ID_NAME, _ROW_NUMBER, _FEATURE_ID, _OF_FEATURES, _SUMMARY)
+    is_sample = measured & ~marked(grid.header, None, ID_NAME, _ROW_NUMBER, _FEATURE_ID, _OF_FEATURES, _SUMMARY)
     is_sample |= [label in hints.ids for label in grid.header]
     samples, others = ([at for at in used if is_sample[at] == wanted and at != name] for wanted in (True, False))
     if others:
@@ -90,7 +88,7 @@ def _samples_in_columns(grid: Grid, measured: np.ndarray, used: list[int], hints
     values, features, sheet = _columns(grid.values, samples), grid.frame(others), None
     kinds = grid.kinds(values)
     is_label = _count(kinds != MISSING, 1) > 2 * _count(kinds == (CALL if is_text else NUMBER), 1)
-    is_label |= _marked(names, hints.target, _OF_SAMPLES, _SUMMARY)
+    is_label |= marked(names, hints.target, _OF_SAMPLES, _SUMMARY)
     if 0 < is_label.sum() < len(names):
         rows, kept = np.flatnonzero(is_label).tolist(), np.flatnonzero(~is_label).tolist()
         sheet = pd.concat([describe(grid.spell(values[at]), names[at], values[at]) for at in rows], axis=1)
@@ -162,7 +160,7 @@ def _orientation(grid: Grid, kinds: np.ndarray, measured: np.ndarray, first: int
     if hints.target is not None:
         labels = grid.text(int(np.argmin(measured)) if measured[first] and not measured.all() else first)
         for orientation, names in (("rows", grid.header), ("columns", labels)):
-            if _marked(names, hints.target).any():
+            if marked(names, hints.target).any():
                 return orientation
     height, width, corner = len(grid.values), max(measured.sum(), 1), grid.header[first]
     if _FEATURE_ID.fullmatch(corner) or ((kinds[0, measured] == WORD).mean() > 0.9 if measured.any() else False):
@@ -235,13 +233,6 @@ def _counts_rows(grid: Grid, column: int) -> bool:
 
 def _named(name: str, *patterns: re.Pattern[str]) -> bool:
     return any(pattern.fullmatch(name) for pattern in patterns)
-
-
-def _marked(names: list[str], target: str | None, *patterns: re.Pattern[str]) -> np.ndarray:
-    """Which names are the target or fit a pattern, found in one call."""
-    choices = [pattern.pattern for pattern in patterns] + ([f"(?i){re.escape(target.strip())}"] if target else [])
-    pattern = "|".join(f"(?:{choice})" for choice in choices)
-    return np.array(pc.match_substring_regex(pa.array(names, pa.string()), f"^(?:{pattern})$"))
 
 
 def _count(mask: np.ndarray, axis: int) -> np.ndarray:

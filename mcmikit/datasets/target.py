@@ -157,7 +157,9 @@ def find(data: Dataset, name: str) -> str | None:
             return name
     for columns in (data.samples.columns, data.X.columns):
         wanted = {key(form.format(name)) for form in ("{}", "Factor Value[{}]", "Characteristics[{}]", "#{}")}
-        found = [column for column in columns.tolist() if key(column) in wanted]
+        longest = max(key(name).split(), key=len, default="")  # only the few names that hold it need a closer look
+        near = [column for column in columns.tolist() if not str(column).isascii() or longest in str(column).lower()]
+        found = [column for column in near if key(column) in wanted]
         if len(found) > 1:
             raise ValueError(f"{name!r} could mean {some(found)}. Spell it as one of these.")
         if found:

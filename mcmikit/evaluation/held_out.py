@@ -194,7 +194,7 @@ def positive_code(target: Target, positive: Any) -> int | None:
 def _try_fold(study: Study, task: tuple[Any, dict[str, Any], Split]) -> tuple[Trial, Predictions]:
     """A fold's trial of the selector, and the first model's predictions from the covariates."""
     selector, models, split = task
-    (trial,), alone = study.trials(selector, models, split), {}
+    (trial,), alone = study.trials(selector, models, split), Predictions()
     if (covariates := study.covariates) is not None:
         subsets = {name: [at] for at, name in enumerate(covariates.names)}
         subsets[" + ".join(covariates.names)] = list(range(covariates.shape[1]))
