@@ -21,7 +21,7 @@ def given_splits(cv: Any, table: Table, target: Target, groups: np.ndarray | Non
         takes_groups = (
             "groups" in cv.get_metadata_routing().split.requests if hasattr(cv, "get_metadata_routing") else True
         )
-        cv = cv.split(rows[:, None], target.labels, groups if takes_groups else None)
+        cv = cv.split(rows[:, None], target.for_scikit_learn, groups if takes_groups else None)
     try:
         splits = [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in cv]
     except (TypeError, IndexError) as error:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .binning import pack, to_planes, unpack
-from .inputs import Table, Target, read, read_table
+from .inputs import Table, Target, align, read, read_table
 from .kernels import information as kernels
 from .threads import share
 
@@ -132,7 +132,9 @@ def mutual_info(
     missing: str = "median",
     task: str | None = None,
 ) -> pd.Series:
-    """What each feature tells about `y`, in bits, beyond what the features named in `given` tell together.
+    """What each feature tells about `y`, in bits, beyond what all that is `given` tells together.
+
+    `given` names features of `X`, or holds the values of other columns.
 
     >>> X = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1]})
     >>> mutual_info(X, X.a ^ X.b).to_dict()
@@ -140,9 +142,21 @@ def mutual_info(
     >>> mutual_info(X, X.a ^ X.b, given=["a"]).to_dict()
     {'a': 0.0, 'b': 1.0}
     """
-    binned = Binned(*read(X, y, task), bins, binning, missing)
-    groups = None if given is None else binned.groups(binned.table.positions(given, "given"))
+    table, target = read(X, y, task)
+    binned = Binned(table, target, bins, binning, missing)
+    if _holds_values(given, table):
+        others = Binned(read_table(pd.DataFrame(align(given, table, "given"))), target, bins, binning, missing)
+        groups = others.groups(others.all_features)
+    else:
+        groups = None if given is None else binned.groups(table.positions(given, "given"))
     return pd.Series(binned.information(groups=groups) / binned.per_bit, binned.table.names, name="bits", copy=False)
+
+
+def _holds_values(given: Any, table: Table) -> bool:
+    """Whether `given` has a value for each sample, and is no list of distinct names that happens to be as long."""
+    if not isinstance(given, pd.DataFrame | pd.Series | np.ndarray | list) or len(given) != table.shape[0]:
+        return False
+    return np.ndim(given) == 2 or len(table.names.intersection(pd.Index(given))) < len(given)
 
 
 def entropy(X: Any, *, bins: int = 3, binning: str = "quantile", missing: str = "median") -> Any:

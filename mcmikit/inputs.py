@@ -73,6 +73,10 @@ class Table:
         """Where the named features stand, each once. An array's features are named by position."""
         if features is None:
             return []
+        if (
+            isinstance(features, np.ndarray) and features.dtype == bool and len(features) == self.shape[1]
+        ):  # as from get_support()
+            return np.flatnonzero(features).tolist()
         wanted = list(dict.fromkeys([features] if isinstance(features, str | Integral) else features))
         if unknown := [name for name in wanted if isinstance(name, bool | np.bool_) or name not in self.names]:
             raise ValueError(f"{argument} names {some(unknown)}, which X lacks. Use names such as {self.names[0]!r}.")
@@ -151,6 +155,12 @@ class Target:
     def labels(self) -> np.ndarray:
         """The values as the user gave them."""
         return self.values if self.classes is None else self.classes[self.values]
+
+    @property
+    def for_scikit_learn(self) -> np.ndarray:
+        """The user's labels, which settings such as `class_weight` refer to, or codes where it would refuse them."""
+        labels = None if self.classes is None else np.array(self.classes.tolist())
+        return labels[self.values] if labels is not None and labels.dtype.kind in "biuU" else self.values
 
     def rows(self, rows: np.ndarray) -> "Target":
         return Target(self.values[rows], self.classes, self.name)

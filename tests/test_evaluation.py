@@ -186,3 +186,11 @@ def test_gene_verification():
     assert (result.rate, result.chance_rate) == (1, chromosome.mean())
     assert result.p_value == pytest.approx(chromosome.mean() ** 4, rel=0.02)
     assert "not among the features: 'Tyr'" in repr(mk.verify_genes(albino, mice.X.columns, known=["Tyr"]))
+
+
+@pytest.mark.parametrize("labels", [["b", "a"], [10, 2], pd.Categorical([10, 2])])
+def test_a_model_sees_the_labels_that_its_settings_name(labels):
+    X, y = noise(40, 6)
+    model = LogisticRegression(class_weight={labels[0]: 1e6, labels[1]: 1})
+    result = mk.evaluate(SelectKBest(k=2), X, pd.Series(labels).take(y).reset_index(drop=True), {"biased": model})
+    assert set(result.predictions.biased) == {labels[0]}

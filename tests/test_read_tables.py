@@ -253,3 +253,8 @@ def test_the_kernel_reads_numbers_as_python_does(cells):
         (float(cell) if fits else np.inf) if ok else np.nan for cell, ok, fits in zip(cells, plain, short, strict=True)
     ]
     np.testing.assert_array_equal(values, expected)
+
+
+def test_a_hapmap_with_its_columns_moved_is_refused():
+    with pytest.raises(ValueError, match="HapMap's columns in another order"):
+        read_dataset(upload("chrom\tpos\trs#\talleles\ta\tb\n1\t10\tm1\tA/G\tAA\tAG\n"))

@@ -141,6 +141,8 @@ def _read(source: Source, hints: Hints, sheet: str | None) -> tuple[Dataset, dic
     for pattern, reader in _TEXT_FORMATS.items():
         if re.search(f"(?mi)^({pattern})", top):
             return reader(source), {}
+    if re.match(r"(?i)(?=.*\brs#)(?=.*\balleles\b)(?=.*\bchrom\b)", top):
+        raise ValueError("it has HapMap's columns in another order. Put rs#, alleles, chrom and pos first.")
     return from_grid(read_grid(source.lines(), source), hints), {}
 
 

@@ -131,7 +131,7 @@ class Study:
         table = self.table
         if isinstance(selector, Pipeline) and len(selector) > 1:
             rows = self.raw.iloc[training] if isinstance(self.raw, pd.DataFrame) else np.asarray(self.raw)[training]
-            steps = clone(selector[:-1]).fit(rows, self.target.labels[training])
+            steps = clone(selector[:-1]).fit(rows, self.target.for_scikit_learn[training])
             X = steps.transform(self.raw)
             if not isinstance(X, pd.DataFrame):
                 X = pd.DataFrame(X, table.ids, table.names if X.shape == table.shape else steps.get_feature_names_out())
@@ -159,7 +159,7 @@ class Study:
         X = X if table.ids is None else pd.DataFrame(X, table.ids[rows], table.names, copy=False)
         extra = {"groups": groups} if groups is not None and has_fit_parameter(selector, "groups") else {}
         copies = [clone(selector).set_params(k=size) for size in sizes] or [clone(selector)]
-        return [each.fit(X, target.labels, **extra).get_support(indices=True).tolist() for each in copies]
+        return [each.fit(X, target.for_scikit_learn, **extra).get_support(indices=True).tolist() for each in copies]
 
     def trials(self, selector: Any, models: dict[str, Any], split: Split, sizes: Sequence[int] = ()) -> list[Trial]:
         """Select on the training rows, and let each model predict the test rows: once, or at each size."""
@@ -193,18 +193,22 @@ class Study:
     def _predict(self, model: Any, values: np.ndarray, split: Split) -> tuple[np.ndarray, np.ndarray | None]:
         (training, test), classes = split, self.target.classes
         known, unseen = self.target.values[training], values[test]
+        labels = known if isinstance(model, str) else self.target.for_scikit_learn[training]
         can_learn = values.shape[1] > 0 and known.min() < known.max()
-        fitted = make_model(model, classes is not None).fit(values[training], known) if can_learn else None
+        fitted = make_model(model, classes is not None).fit(values[training], labels) if can_learn else None
         if classes is None:
             return np.full(len(test), known.mean()) if fitted is None else np.ravel(fitted.predict(unseen)), None
+        chances = np.zeros((len(test), len(classes)))
         if fitted is None:
-            return np.full(len(test), np.bincount(known).argmax()), np.full((len(test), len(classes)), 1 / len(classes))
-        predicted, chances = fitted.predict(unseen), np.zeros((len(test), len(classes)))
+            return np.full(len(test), np.bincount(known).argmax()), chances + 1 / len(classes)
+        seen, first = np.unique(labels, return_index=True)
+        codes = known[first]
+        predicted = codes[seen.searchsorted(fitted.predict(unseen))]
         if hasattr(fitted, "predict_proba"):
-            chances[:, fitted.classes_] = fitted.predict_proba(unseen)
+            chances[:, codes] = fitted.predict_proba(unseen)
         elif hasattr(fitted, "decision_function"):
             lean = fitted.decision_function(unseen)
-            chances[:, fitted.classes_] = expit(np.outer(lean, [-1, 1])) if lean.ndim == 1 else softmax(lean, axis=1)
+            chances[:, codes] = expit(np.outer(lean, [-1, 1])) if lean.ndim == 1 else softmax(lean, axis=1)
         else:
             chances[np.arange(len(test)), predicted] = 1
         return predicted, chances

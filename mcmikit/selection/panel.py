@@ -62,6 +62,8 @@ class PanelSelector(Selector):
             check_count('k, if not "auto",', self.k)
             if len(keep) > int(self.k):
                 raise ValueError(f"keep names {len(keep)} features, more than k={self.k}. Raise k.")
+        if groups is not None and np.ptp(groups) == 0:
+            raise ValueError("All samples are in one group, so there can be no inner folds. Leave groups out.")
         data, rows, seed = Columns(table, target, self.missing), np.arange(table.shape[0]), seed_of(self.random_state)
         size = self._choose_size(data, groups, keep, seed) if is_auto else int(self.k)
         self._steps = list(search(estimate(data, rows, groups, keep, seed), keep, size))
@@ -128,8 +130,6 @@ def estimate(
     """The estimate that fits the target, on these rows and the `most` strongest features."""
     if data.target.classes is not None:
         return ClassEstimate(data, rows, keep, most)
-    if _n_subjects(rows, groups) < 2:
-        raise ValueError("All samples are in one group, so there can be no inner folds. Leave groups out.")
     rng, groups = np.random.default_rng(seed), None if groups is None else groups[rows]
     return ResponseEstimate(data, rows, keep, most, shuffled_splits(_PLS_FOLDS, data.target.rows(rows), groups, rng))
 
