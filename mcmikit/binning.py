@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from .inputs import FEW_VALUES, MISSING, Table, check_choice, check_count
-from .kernels import columns as kernels
+from .kernels import planes as kernels
 from .threads import share
 
 BINNINGS = {"quantile": kernels.QUANTILE, "uniform": kernels.UNIFORM, "sd": kernels.SD}
