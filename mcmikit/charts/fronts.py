@@ -22,21 +22,33 @@ def front_chart(front: pd.DataFrame, chosen: int | None = None, unit: str = UNIT
     >>> len(front_chart(pd.DataFrame({"n_features": [1, 2], "rmse": [0.5, 0.2]}), 2).layer)
     3
     """
-    y = alt.Y("rmse:Q", title=f"Search RMSE ({unit})").scale(zero=False, padding=14)
-    base = alt.Chart(front[["n_features", "rmse"]]).encode(_size("n_features"), y)
-    ring = base.transform_filter(alt.datum.n_features == (chosen or 0))
-    marks = ring.mark_point(size=260, color=ORANGE, opacity=1), ring.mark_text(text="chosen", dy=-20)
-    return themed(alt.layer(base.mark_line(point=True), *marks).properties(height=220))
+    rows = front[["n_features", "rmse"]].assign(is_chosen=front["n_features"] == chosen)
+    return ringed_curve(rows, y_title=f"Search RMSE ({unit})")
 
 
-def predictions_chart(predictions: Any, unit: str = UNIT) -> Any:
-    """`predictions` has `observed` and `predicted`, from the folds of the search. The diagonal is a perfect fit.
+def ringed_curve(rows: Any, x: Any = None, y_title: str = f"Search RMSE ({UNIT})") -> Any:
+    """`rows` has `rmse`, `is_chosen`, and `n_features` unless `x` names another column."""
+    y = alt.Y("rmse:Q", title=y_title).scale(zero=False, padding=14)
+    base = alt.Chart(rows).encode(x or _size("n_features"), y)
+    ring = base.transform_filter("datum.is_chosen")
+    marks = ring.mark_point(size=260, color=ORANGE, opacity=1), ring.mark_text(text="chosen", dx=14, align="left", dy=9)
+    return themed(alt.layer(base.mark_line(point=True), *marks).properties(height=240))
+
+
+def components_panels(curve: Any, predictions: Any) -> Any:
+    """The `rmse` for each number of `components`, beside the predictions with the number that `is_chosen`."""
+    errors = ringed_curve(curve, _size("components", "Number of components"), f"Cross-validated RMSE ({UNIT})")
+    return errors.properties(width=320) | predictions_chart(predictions)
+
+
+def predictions_chart(predictions: Any, unit: str = UNIT, y_title: str = "Predicted") -> Any:
+    """`predictions` has `observed` and `predicted`. The diagonal is a perfect fit.
 
     >>> len(predictions_chart(pd.DataFrame({"observed": [1, 2], "predicted": [1.5, 2]})).layer)
     2
     """
     base = alt.Chart(predictions).encode(alt.X("observed:Q", title=f"Observed ({unit})").scale(zero=False))
-    y = alt.Y("predicted:Q", title=["Predicted in the search's folds", f"({unit})"]).scale(zero=False)
+    y = alt.Y("predicted:Q", title=f"{y_title} ({unit})").scale(zero=False)
     layers = base.mark_circle(size=45, opacity=0.7).encode(y), base.mark_line(color=GREY).encode(y="observed:Q")
     return themed(alt.layer(*layers).properties(width=240, height=240))
 
@@ -71,21 +83,40 @@ def timing_chart(timing: pd.DataFrame) -> Any:
     return themed((bars + base.mark_rule().encode(x="low:Q", x2="high:Q")).properties(height=alt.Step(16)))
 
 
-def held_out_curves(scores: pd.DataFrame, baseline: float, unit: str = UNIT) -> Any:
-    """`HeldOutFront.scores`, with `size` as a column. A missing value leaves a gap."""
-    kinds = {"held_out_rmse": "Held-out RMSE, with 95% interval", "search_rmse": "Search RMSE"}
-    x, names = _size("size", "Number of features, at most"), list(kinds.values())
-    lines = alt.Chart(scores.rename(columns=kinds).melt("size", names, "kind", "rmse")).encode(
-        x,
-        alt.Y("rmse:Q", title=f"RMSE ({unit})"),
-        alt.Color("kind:N", title=None).scale(domain=names, range=[BLUE, ORANGE]),
+def held_out_curves(rows: Any, unit: str = UNIT) -> Any:
+    """`rows` has `HeldOutFront.scores`, with `size` and `baseline` as columns. A missing value leaves a gap."""
+    names = ["Held-out RMSE, with its 95% interval", "Search RMSE"]
+    base = alt.Chart(rows).encode(_size("size", "Number of features, at most"))
+    lines = base.transform_fold(["held_out_rmse", "search_rmse"]).transform_calculate(
+        kind=f"datum.key == 'search_rmse' ? '{names[1]}' : '{names[0]}'"
     )
-    guess = alt.Chart(pd.DataFrame({"rmse": [baseline]})).encode(y="rmse:Q")
+    lines = lines.encode(
+        alt.Y("value:Q", title=f"RMSE ({unit})"),
+        alt.Color("kind:N", title=None).scale(domain=names, range=[BLUE, ORANGE]).legend(orient="top"),
+    )
+    guess = alt.Chart(rows).transform_aggregate(baseline="max(baseline)").encode(y="baseline:Q")
     layers = (
         lines.mark_line(),
         lines.mark_point(filled=True, size=50, opacity=1).encode(alt.Shape("kind:N", title=None).scale(domain=names)),
-        alt.Chart(scores).mark_area(opacity=0.2).encode(x, y="low:Q", y2="high:Q"),
+        base.mark_area(opacity=0.2).encode(y="low:Q", y2="high:Q"),
         guess.mark_rule(strokeDash=[4, 3]),
         guess.mark_text(text="guessing the mean", align="left", dx=6, x="width"),
     )
-    return themed(alt.layer(*layers).configure_legend(orient="top").properties(height=220))
+    return themed(alt.layer(*layers).properties(height=280))
+
+
+def spectra_chart(X: pd.DataFrame, picks: dict[str, list[str]]) -> Any:
+    """The mean spectrum, for columns named like "900 nm", above the wavelengths that each method picked.
+
+    >>> len(spectra_chart(pd.DataFrame({"900 nm": [0.1], "902 nm": [0.2]}), {"mRMR": ["902 nm"]}).vconcat)
+    2
+    """
+    nm = pd.Series(X.columns.str.removesuffix(" nm").astype(float), X.columns)
+    x = alt.X("nm:Q", title="Wavelength (nm)").scale(domain=[nm.min(), nm.max()]).axis(format="d")
+    line = alt.Chart(pd.DataFrame({"nm": nm, "mean": X.mean()}), width=560, height=140).mark_line(color=GREY)
+    rows = pd.concat(pd.DataFrame({"nm": nm[names], "method": method}) for method, names in picks.items())
+    ticks = alt.Chart(rows, width=560, height=alt.Step(28)).mark_tick(thickness=1.2, size=20, opacity=1)
+    return themed(
+        line.encode(x, alt.Y("mean:Q", title="Mean absorbance, log(1/R)"))
+        & ticks.encode(x, alt.Y("method:N", title="Picks", sort=None))
+    )

@@ -205,7 +205,7 @@ class HeldOutFront(Result):
         """Both errors against the number of features."""
         from ..charts.fronts import held_out_curves
 
-        return held_out_curves(self.scores.reset_index(), self.baseline)
+        return held_out_curves(self.scores.reset_index().assign(baseline=self.baseline))
 
     def _sentences(self) -> list[str]:
         lead = "The search RMSE flatters. The held-out RMSE is from samples that neither phase saw."

@@ -1,0 +1,49 @@
+"""A front's search RMSE beside its held-out RMSE, on real features and on noise."""
+
+from collections.abc import Iterator
+
+import altair as alt
+import ipywidgets as w
+import numpy as np
+
+from ..charts.fronts import NAMES, held_out_curves
+from ..datasets import load_sample
+from ..evaluation.experiment import HeldOutFront, held_out_front
+from ..selection.mcmopso import MCMOPSO
+from .job import Job
+from .lab import Lab
+from .live_chart import LiveChart
+from .phase_one import RESPONSES
+
+
+class HeldOutLab(Lab):
+    """Repeats both phases in ten outer folds, and draws the errors as the folds come in.
+
+    >>> list(HeldOutLab().job.controls)
+    ['data', 'search', 'polish', 'noise']
+    """
+
+    def __init__(self, data: str = "gasoline") -> None:
+        box = {"indent": False, "layout": {"width": "auto", "margin": "2px 12px"}}
+        controls = {
+            "data": w.Dropdown(options=list(RESPONSES), value=data, description="Data"),
+            "search": w.Dropdown(options=[(label, name) for name, label in NAMES.items()], description="Algorithm"),
+            "polish": w.Checkbox(description="Polish", **box),
+            "noise": w.Checkbox(description="Replace the features with noise", **box),
+        }
+        self.chart = LiveChart(held_out_curves(alt.NamedData("scores")))
+        super().__init__(Job(_check, self._draw, controls, progress=_progress), self.chart)
+
+    def _draw(self, found: HeldOutFront) -> None:
+        self.chart.update(scores=found.scores.reset_index().assign(baseline=found.baseline))
+
+
+def _check(data: str, search: str, polish: bool, noise: bool) -> Iterator[HeldOutFront]:
+    sample = load_sample(data, RESPONSES[data])
+    X = np.random.default_rng(0).normal(size=sample.X.shape) if noise else sample.X
+    return held_out_front.steps(MCMOPSO(search, polish=polish), X, sample.y)
+
+
+def _progress(found: HeldOutFront) -> tuple[float, str]:
+    (done, total), gaps = found.progress, found.scores["held_out_rmse"].isna().any()
+    return done / total, f"{done} of {total} folds." + " A gap: some fold found no subset that small." * bool(gaps)
