@@ -1,7 +1,11 @@
 """Find a handful of markers among thousands of features, and learn whether to believe them."""
 
+from importlib.metadata import version
+from typing import Any
+
 from .datasets import Dataset, load_sample, read_dataset
 from .evaluation.comparison import compare
+from .evaluation.experiment import compare_searches
 from .evaluation.genes import verify_genes
 from .evaluation.held_out import evaluate
 from .evaluation.permutations import permutation_test
@@ -12,6 +16,8 @@ from .information import discretize, entropy, mutual_info, n_redundant, relevanc
 from .models import C45
 from .pls import pls_rmse
 from .prepare import Prepare
+from .report.analysis import Analysis, analyse
+from .report.panel import Panel, load_panel
 from .selection.amb import AMB
 from .selection.da2mbl1 import DA2MBL1
 from .selection.filters import FilterSelector
@@ -19,20 +25,27 @@ from .selection.mcmi import MCMI
 from .selection.mcmopso import MCMOPSO
 from .selection.panel import PanelSelector
 
+__version__ = version("mcmikit")
 __all__ = [
     "AMB",
     "C45",
     "DA2MBL1",
     "MCMI",
     "MCMOPSO",
+    "Analysis",
     "Dataset",
     "FilterSelector",
+    "Panel",
     "PanelSelector",
     "Prepare",
+    "Workbench",
+    "analyse",
     "compare",
+    "compare_searches",
     "discretize",
     "entropy",
     "evaluate",
+    "load_panel",
     "load_sample",
     "mutual_info",
     "n_redundant",
@@ -45,3 +58,16 @@ __all__ = [
     "verdict",
     "verify_genes",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """Load the widgets, and Altair with them, only when they are asked for."""
+    if name == "Workbench":
+        from .widgets.workbench import Workbench
+
+        return Workbench
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

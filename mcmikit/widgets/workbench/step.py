@@ -1,0 +1,35 @@
+"""A job of the workbench, whose results can be outdated."""
+
+from collections.abc import Callable
+from typing import Any
+
+import ipywidgets as w
+
+from ...report.page import fragment, text
+from ..job import Job
+
+
+def says(words: str, kind: str = "") -> w.HTML:
+    return w.HTML(fragment(text(words, kind)))
+
+
+class Step(Job):
+    """A job with a place for its result, which `clear` empties. The workbench says when it starts."""
+
+    def __init__(self, work: Any, draw: Any, run: str | None = None, progress: Any = None) -> None:
+        super().__init__(work, draw, progress=progress, live=False, buttons=run is not None)
+        self.buttons["Run"].description = run or "Run"
+        self.result = w.HTML()
+
+    def write(self, *parts: str) -> None:
+        self.result.value = fragment(*parts) if parts else ""
+
+    def clear(self) -> None:
+        self._stop()
+        self.say("")
+        self.error, self.snapshot, self.bar.value, self.status.value, self.result.value = None, None, 0, "", ""
+        self._enter("idle")
+
+    def soon(self, action: Callable[..., object], *args: Any) -> None:
+        """Act on the event loop, where jobs draw, so that no drawing can come between."""
+        self._on_loop(action, *args)
