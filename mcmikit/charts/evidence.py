@@ -6,9 +6,20 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from .theme import BLUE, GREY, RED, WIDTH, themed, to_png
+from .theme import BLUE, GREY, PALETTE, RED, WIDTH, themed, to_png
 
 SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-left"]
+# Thirteen lines need more colours than the palette has, and its yellow is too faint for a line.
+COLOURS = [*PALETTE[:7], "#8a6fe8", "#a6761d", "#e7298a", "#8fae1b", "#17becf", "#c0392b"]
+MODEL_NAMES = {
+    "nb": "Naive Bayes",
+    "svm": "SVM",
+    "c45": "C4.5",
+    "rf": "Random forest",
+    "logistic": "Logistic regression",
+    "plsda": "PLS-DA",
+    "pls": "PLS",
+}
 
 
 def to_img(chart: Any) -> str:
@@ -20,11 +31,12 @@ def to_img(chart: Any) -> str:
 
 def interval_chart(intervals: pd.DataFrame, score: str) -> Any:
     """`intervals` has a row for each `model`, with its `value`, `low`, `high` and `baseline`."""
-    base = alt.Chart(intervals).encode(alt.Y("model:N", sort=None, title="Model"))
+    named = intervals.assign(model=[MODEL_NAMES.get(model, str(model)) for model in intervals["model"]])
+    base = alt.Chart(named).encode(alt.Y("model:N", sort=None, title="Model"))
     x = alt.X("value:Q", title=f"Held-out {score}, with its 95% interval", scale=alt.Scale(zero=False, padding=20))
     guess = alt.Chart(intervals.head(1)).encode(x="baseline:Q")
     layers = (
-        base.mark_point(filled=True, size=90, opacity=1).encode(x),
+        base.mark_point(filled=True, size=90, opacity=1).encode(x.axis(tickCount=6)),
         base.mark_rule(color=BLUE, strokeWidth=2).encode(x="low:Q", x2="high:Q"),
         guess.mark_rule(strokeDash=[4, 3]),
         guess.mark_text(text="guessing", y=-8),
@@ -47,43 +59,69 @@ def curve_chart(curves: pd.DataFrame, score: str, title: str, with_quality: bool
 
 
 def curve_panels(data: Any, methods: list[str], models: list[str], score: str, title: str, with_quality: bool) -> Any:
-    """`data` holds `curve_rows`, as a table or as the named data of a live chart."""
+    """`data` holds `curve_rows`, as a table or as the named data of a live chart.
+
+    In a live chart, a click on the legend singles out a method.
+    """
+    singled = alt.selection_point("singled", fields=["method"], bind="legend")
+    legend = alt.Legend(title="Method", labelLimit=150, symbolOpacity=1)
 
     def panel(model: str, field: str, y_title: str, heading: str) -> Any:
         base = alt.Chart().transform_filter(alt.FieldEqualPredicate(field="model", equal=model))
         base = base.encode(
-            alt.X("n_features:Q", title="Number of features", axis=alt.Axis(tickMinStep=1)),
-            alt.Y(f"{field}:Q", title=y_title, scale=alt.Scale(zero=False)),
-            alt.Color("method:N", title="Method", scale=alt.Scale(domain=methods)),
+            alt.X("n_features:Q", title="Number of features", axis=alt.Axis(tickMinStep=1, labelFlush=False)),
+            alt.Y(f"{field}:Q", title=y_title, scale=alt.Scale(zero=False, padding=10, nice=False)).axis(tickCount=5),
+            alt.Color("method:N", legend=legend, scale=alt.Scale(domain=methods, range=COLOURS)),
+            opacity=alt.condition(singled, alt.value(1), alt.value(0.12)),
         )
-        points = base.mark_point(filled=True, opacity=1).encode(
-            alt.Shape("method:N", title="Method", scale=alt.Scale(domain=methods, range=SHAPES)),
+        points = base.mark_point(filled=True).encode(
+            alt.Shape("method:N", legend=legend, scale=alt.Scale(domain=methods, range=SHAPES)),
+            alt.Order("own_size:N"),  # the lone points stay on top
             size=alt.condition("datum.own_size", alt.value(220), alt.value(45)),
             tooltip=[
-                "method:N",
-                alt.Tooltip("n_features:Q", format=".3~r"),
-                alt.Tooltip(f"{field}:Q", format=".3f"),
-                "features:N",
+                alt.Tooltip("method:N", title="Method"),
+                alt.Tooltip("n_features:Q", title="Number of features", format=".3~r"),
+                alt.Tooltip(f"{field}:Q", title=y_title, format=".3f"),
+                alt.Tooltip("features:N", title="Selected most often"),
             ],
         )
-        return alt.layer(base.mark_line(), points).properties(title=heading, width=WIDTH // 2 - 110, height=170)
+        if (model, field) == (models[0], score):
+            points = points.add_params(singled)
+        layers = base.mark_line(strokeWidth=1.5), points
+        return alt.layer(*layers).properties(title=heading, width=WIDTH // 2 - 110, height=190)
 
-    panels = [panel(model, score, f"Held-out {title}", str(model)) for model in models]
+    panels = [panel(model, score, f"Held-out {title}", MODEL_NAMES.get(model, str(model))) for model in models]
+    rows = [panels[first : first + 2] for first in range(0, len(panels), 2)]
     if with_quality:
-        panels += [
-            panel(models[0], "rel", "Rel (share of attainable bits)", "Relevance, on the training samples"),
-            panel(models[0], "nrf", "NRF (features)", "Redundancy, on the training samples"),
-        ]
-    return themed(alt.concat(*panels, data=data, columns=2))
+        rel = panel(models[0], "rel", "Rel (share of attainable bits)", "Relevance, on the training samples")
+        rows.append([rel, panel(models[0], "nrf", "NRF (features)", "Redundancy, on the training samples")])
+    return themed(alt.vconcat(*(alt.hconcat(*row) for row in rows), data=data))
+
+
+def timing_chart(seconds: pd.Series) -> Any:
+    """`Comparison.timing`, as labelled bars."""
+    rows = pd.DataFrame({"method": seconds.index.astype(str), "ms": 1000 * seconds.to_numpy()})
+    base = alt.Chart(rows).encode(
+        alt.X("ms:Q", title="Time for one selection (milliseconds)").axis(tickCount=6),
+        alt.Y("method:N", sort=None, title="Method"),
+    )
+    labels = base.mark_text(align="left", dx=4).encode(alt.Text("ms:Q", format=",.1f"))
+    return themed(alt.layer(base.mark_bar(), labels).properties(height=alt.Step(19)))
 
 
 def null_chart(null: Any, observed: float, score: str) -> Any:
     """`null` has the `score` of each shuffled target."""
-    x = alt.X("score:Q", bin=alt.Bin(maxbins=24), title=f"Held-out {score}", scale=alt.Scale(zero=False, padding=30))
-    bars = (
+    # Binning in the encoding would end the axis's labels at the last bar, short of the true score.
+    counts = (
         alt.Chart(null)
-        .mark_bar(color=GREY)
-        .encode(x.axis(tickCount=8), alt.Y("count():Q", title="Shuffled targets (count)"))
+        .transform_bin(["from", "to"], "score", bin=alt.Bin(maxbins=16))
+        .transform_aggregate(count="count()", groupby=["from", "to"])
+    )
+    bars = counts.mark_rect(color=GREY, xOffset=1).encode(
+        alt.X("from:Q", title=f"Held-out {score}", scale=alt.Scale(zero=False, padding=30)).axis(tickCount=8),
+        alt.X2("to:Q"),
+        alt.Y("count:Q", title="Shuffled targets (count)").axis(tickMinStep=1),
+        alt.Y2Datum(0),
     )
     true = alt.Chart(pd.DataFrame({"score": [observed]})).encode(x="score:Q")
     marks = true.mark_rule(color=RED, strokeWidth=2), true.mark_text(text="true target", y=-8, color=RED)
@@ -94,6 +132,5 @@ def frequency_chart(frequency: pd.DataFrame) -> Any:
     """`frequency` has a row for each `feature`."""
     x = alt.X("frequency:Q", title="Share of subsamples that selected it", scale=alt.Scale(domain=[0, 1]))
     bars = alt.Chart(frequency.astype({"feature": str})).mark_bar()
-    return themed(
-        bars.encode(x.axis(format="%"), alt.Y("feature:N", sort=None, title="Feature")).properties(height=alt.Step(17))
-    )
+    y = alt.Y("feature:N", sort=None, title="Feature").axis(labelLimit=300, maxExtent=320)
+    return themed(bars.encode(x.axis(format="%", tickCount=5), y).properties(width=340, height=alt.Step(17)))

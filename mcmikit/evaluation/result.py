@@ -29,7 +29,9 @@ class Result:
         parts = [f"<p>{escape(sentence)}</p>" for sentence in self._sentences()]
         if table is not None:
             with pd.option_context("display.max_colwidth", None):
-                parts.append(table.to_html(border=0, float_format=brief))
+                cells = table.to_html(border=0, float_format=brief)
+            # A long table scrolls, so that the chart stays in sight.
+            parts.append(f'<div style="max-height: 420px; overflow: auto; margin-bottom: 1em">{cells}</div>')
         if chart is not None:
             from ..charts.evidence import to_img
 
