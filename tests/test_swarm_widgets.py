@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import mcmikit as mk
 from mcmikit.widgets.live_chart import Click
 from mcmikit.widgets.swarm_basics import DominanceLab
 from mcmikit.widgets.swarm_lab import SwarmLab
@@ -39,7 +38,7 @@ def test_the_call_repeats_the_run_on_show(values):
         await run(lab := SwarmLab(X, y), **values)
         return lab
 
-    lab, names = asyncio.run(session()), {"mk": mk, "X": X, "y": y}
+    lab, names = asyncio.run(session()), {"X": X, "y": y}
     exec(lab.call, names)
     np.testing.assert_allclose(pd.DataFrame(lab.chart.rows("front")), names["fitted"].front_[["n_features", "rmse"]])
 

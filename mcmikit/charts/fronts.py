@@ -63,13 +63,14 @@ def search_curves(curves: pd.DataFrame, unit: str = UNIT) -> Any:
         alt.X("size:O", title="Number of features, at most").axis(labelAngle=0), alt.XOffset("search:N"), colour
     )
     y = alt.Y("rmse:Q", title=["Search RMSE, mean ± SD", f"({unit})"]).scale(zero=False)
-    points = base.mark_point(size=45, opacity=1, filled=False).encode(
+    points = base.mark_point(size=45, opacity=1, filled=True).encode(
         y,
         alt.Shape("search:N", title="Search").scale(domain=names, range=SHAPES),
-        alt.Fill("search:N", legend=None).scale(domain=names),
+        alt.Stroke("search:N", title="Search").scale(domain=names),
         fillOpacity=alt.condition("datum.is_whole", alt.value(1), alt.value(0)),
     )
-    title = alt.Title("The searches at each size", subtitle="Hollow: only some runs found a subset so small")
+    hollow = "" if rows["is_whole"].all() else "Hollow: only some runs found a subset so small"
+    title = alt.Title("The searches at each size", subtitle=hollow)
     bars = base.mark_rule().encode(y="low:Q", y2="high:Q")
     return themed(alt.layer(points, bars).properties(width=520, height=230, title=title))
 
@@ -90,8 +91,8 @@ def held_out_curves(rows: Any, unit: str = UNIT) -> Any:
     lines = base.transform_fold(["held_out_rmse", "search_rmse"]).transform_calculate(
         kind=f"datum.key == 'search_rmse' ? '{names[1]}' : '{names[0]}'"
     )
-    lines = lines.encode(
-        alt.Y("value:Q", title=f"RMSE ({unit})"),
+    lines = lines.transform_filter("datum.value !== 0").encode(  # an exact fit has no logarithm
+        alt.Y("value:Q", title=f"RMSE ({unit}, log scale)").scale(type="log", nice=False, padding=12),
         alt.Color("kind:N", title=None).scale(domain=names, range=[BLUE, ORANGE]).legend(orient="top"),
     )
     guess = alt.Chart(rows).transform_aggregate(baseline="max(baseline)").encode(y="baseline:Q")
@@ -117,6 +118,6 @@ def spectra_chart(X: pd.DataFrame, picks: dict[str, list[str]]) -> Any:
     rows = pd.concat(pd.DataFrame({"nm": nm[names], "method": method}) for method, names in picks.items())
     ticks = alt.Chart(rows, width=560, height=alt.Step(28)).mark_tick(thickness=1.2, size=20, opacity=1)
     return themed(
-        line.encode(x, alt.Y("mean:Q", title="Mean absorbance, log(1/R)"))
+        line.encode(x, alt.Y("mean:Q", title="Absorbance (no unit)"))
         & ticks.encode(x, alt.Y("method:N", title="Picks", sort=None))
     )

@@ -11,15 +11,15 @@ from ..search import CMOPSO, MOPSO
 from .fronts import UNIT, predictions_chart
 from .theme import BLUE, GREY, ORANGE, RED, themed
 
-_CELLS = 25  # along each side of the landscape
+_CELLS = 30  # along each side of the landscape
 _ROUND = [1, 2, 3, 5, 10, 20, 50, 100, 200, 500, 1000, 2000]
 
 
 def dominance(most_features: int, most_error: float) -> Any:
     """Live data: `points` with `size`, `rmse` and `kind`; `stairs` with the corners of the dominated area.
 
-    >>> dominance(12, 5).name
-    'plane'
+    >>> len(dominance(12, 5).layer)
+    2
     """
     x = alt.X("size:Q", title="Number of features").scale(domain=[0, most_features]).axis(tickMinStep=1)
     y = alt.Y("rmse:Q", title=f"Search RMSE ({UNIT})", stack=None).scale(domain=[0, most_error])
@@ -32,7 +32,7 @@ def dominance(most_features: int, most_error: float) -> Any:
         alt.Color("kind:N", title="Subset").scale(domain=kinds, range=[BLUE, ORANGE]),
         alt.Shape("kind:N", title="Subset").scale(domain=kinds, range=["circle", "diamond"]),
     )
-    return themed(alt.layer(shade.encode(x, y, y2=alt.datum(most_error)), points, name="plane", width=440, height=260))
+    return themed(alt.layer(shade.encode(x, y, y2=alt.datum(most_error)), points, width=440, height=260))
 
 
 def flock(height: Callable[[np.ndarray], np.ndarray]) -> Any:
@@ -43,18 +43,19 @@ def flock(height: Callable[[np.ndarray], np.ndarray]) -> Any:
     """
     corners = np.indices((_CELLS, _CELLS)).reshape(2, -1).T / _CELLS
     cells = pd.DataFrame(np.c_[corners, corners + 1 / _CELLS], columns=["x", "y", "x2", "y2"])
+    cells["height"] = height(corners + 0.5 / _CELLS)
     at = [
         axis(f"{name}:Q", title=f"Position along {name} (0 to 1)").scale(domain=[0, 1]).axis(grid=False, tickCount=5)
         for axis, name in ((alt.X, "x"), (alt.Y, "y"))
     ]
-    shades = alt.Color("height:Q", title="Height").scale(type="sqrt", range=["#f4f9fc", "#1d5c87"])
-    ground = alt.Chart(cells.assign(height=height(corners + 0.5 / _CELLS)).round(3)).mark_rect()
+    shades = alt.Scale(scheme="viridis", domain=[0, float(np.quantile(cells["height"], 0.8))], clamp=True)
+    ground = alt.Chart(cells.round(3)).mark_rect(x2Offset=0.7, y2Offset=-0.7, aria=False)  # overlap, or seams show
     particles = alt.Chart(alt.NamedData("particles")).encode(*at)
     above = alt.layer(
-        ground.encode(*at, shades, x2="x2", y2="y2"),
+        ground.encode(*at, alt.Color("height:Q", title="Height", scale=shades), x2="x2", y2="y2"),
         particles.mark_rule(color=ORANGE, strokeWidth=1.5).encode(x2="x2:Q", y2="y2:Q"),
         particles.mark_circle(color=ORANGE, size=60, opacity=1, stroke="black", strokeWidth=0.7),
-        alt.Chart(alt.NamedData("leader")).mark_point(color=RED, size=320, strokeWidth=3, opacity=1).encode(*at),
+        alt.Chart(alt.NamedData("leader")).mark_point(color="white", size=320, strokeWidth=3, opacity=1).encode(*at),
     )
     descent = alt.Chart(alt.NamedData("descent"), width=230, height=280, title="The best place so far").mark_line()
     descent = descent.encode(

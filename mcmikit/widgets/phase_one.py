@@ -45,8 +45,8 @@ class ComponentsLab(Lab):
 
 def _predict(data: str, n_components: int) -> Iterator[dict[str, pd.DataFrame]]:
     sample, counts = load_sample(data, RESPONSES[data]), np.arange(1, _MOST_COMPONENTS + 1)
-    X, y = sample.X.to_numpy(), sample.y.to_numpy()
-    errors = [pls_rmse(X, y, np.ones(X.shape[1]), count)[0] for count in counts]
+    X, y = np.asarray(sample.X), np.asarray(sample.y)
+    errors = [pls_rmse(X, y, np.ones(X.shape[1]), count)[0] for count in counts.tolist()]
     yield {
         "curve": pd.DataFrame({"components": counts, "rmse": errors, "is_chosen": counts == n_components}),
         "predictions": pd.DataFrame({"observed": y, "predicted": cross_val_predict(PLS(n_components), X, y, cv=10)}),

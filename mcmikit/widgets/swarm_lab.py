@@ -180,7 +180,7 @@ class SwarmLab(Lab):
     def _show_call(self, frame: Frame) -> None:
         loading = f"data = mk.load_sample({frame.data!r}, {RESPONSES.get(frame.data)!r})\n"
         loading, data = ("", "X, y") if frame.data == _OWN else (loading, "data.X, data.y")
-        self.call = f"{loading}fitted = mk.{frame.selector!r}.fit({data})"
+        self.call = f"import mcmikit as mk\n{loading}fitted = mk.{frame.selector!r}.fit({data})"
         self.code.value = (
             '<div style="display: flex; gap: 12px; align-items: center">'
             f'<button class="jupyter-button" style="flex: none; height: 28px" onclick="{_COPY}">Copy the call</button>'

@@ -1,9 +1,9 @@
 """The three notebooks on the second paper, as a reader meets them."""
 
 
-def click_at(lab, panel, across, down):
-    """Click a panel at these shares of its width and height."""
-    plot = lab.root.locator(f".{panel}_group > g > .background, .root > g > .background").last
+def click_at(lab, across, down):
+    """Click a chart at these shares of its width and height."""
+    plot = lab.root.locator(".root > g > .background")
     plot.scroll_into_view_if_needed()
     box = plot.bounding_box()
     lab.root.page.mouse.click(box["x"] + across * box["width"], box["y"] + down * box["height"])
@@ -30,9 +30,9 @@ def test_the_swarm_notebook(open_notebook):
 
     plane.expect_text("3 of 4 on the front")
     with plane.redrawing():
-        click_at(plane, "plane", 1 / 12, 0.8)
+        click_at(plane, 1 / 12, 0.8)
     plane.expect_text("1 of 5 on the front. Shaded area (hypervolume): 44.0")
-    click_at(plane, "plane", 1 / 12, 0.8)
+    click_at(plane, 1 / 12, 0.8)
     plane.expect_text("3 of 4 on the front")
 
     for iteration in (1, 2):
