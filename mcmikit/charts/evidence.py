@@ -117,8 +117,9 @@ def null_chart(null: Any, observed: float, score: str) -> Any:
         .transform_bin(["from", "to"], "score", bin=alt.Bin(maxbins=16))
         .transform_aggregate(count="count()", groupby=["from", "to"])
     )
+    scale = alt.Scale(zero=False, padding=25, nice=False)
     bars = counts.mark_rect(color=GREY, xOffset=1).encode(
-        alt.X("from:Q", title=f"Held-out {score}", scale=alt.Scale(zero=False, padding=30)).axis(tickCount=8),
+        alt.X("from:Q", title=f"Held-out {score}", scale=scale).axis(tickCount=8),
         alt.X2("to:Q"),
         alt.Y("count:Q", title="Shuffled targets (count)").axis(tickMinStep=1),
         alt.Y2Datum(0),

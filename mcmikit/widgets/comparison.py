@@ -27,6 +27,7 @@ class Curves(NamedTuple):
     """The comparison after some folds."""
 
     rows: pd.DataFrame
+    data: str
     score: str
     folds_done: int
     n_folds: int
@@ -84,10 +85,10 @@ def _curves(data: str, score: str, sizes: tuple[int, int], **ticked: bool) -> It
     for result in compare.steps(selectors, sample.X, sample.y, tried, models):
         done, total = result.progress
         if done % len(names) == 0:  # within a fold, the methods have not all met the same samples
-            yield Curves(curve_rows(result.curves), score, done // len(names), total // len(names))
+            yield Curves(curve_rows(result.curves), data, score, done // len(names), total // len(names))
 
 
 def _progress(curves: Curves) -> tuple[float, str]:
     n_methods = curves.rows["method"].nunique()
-    words = f"{curves.folds_done} of {curves.n_folds} folds, {n_methods} method{'s' * (n_methods > 1)}"
+    words = f"{curves.data}: {curves.folds_done} of {curves.n_folds} folds, {n_methods} method{'s' * (n_methods > 1)}"
     return curves.folds_done / curves.n_folds, words
