@@ -115,7 +115,7 @@ def test_a_snp_counted_by_its_other_allele_is_turned_round():
         ("mcmikit panel", "other", "no saved panel"),
         ("[[1.0, 0.5]]", "[[1.0]]", "damaged.*coefficients"),
         ("[-3.0]", "[NaN]", "damaged.*intercepts"),
-        ('"cutoff": 0.5', '"cutoff": 5', "damaged.*cut-off"),
+        ("[0.6, 0.4]", "[0.6, 4]", "damaged.*cut-off"),
         ('"fill": 2.0', '"fill": null', "damaged"),
         ('"model"', '"nodel"', "damaged.*'model'"),
         ('"typical": 1.0', '"typical', "damaged"),
@@ -179,6 +179,23 @@ def test_qc_samples_with_no_target_still_filter_the_features():
     analysis = mk.analyse(mk.Dataset(both, samples=data.y.reindex(both.index).to_frame()), "Y", **QUICK)
     assert "m1" not in analysis.features.index and "m0" in analysis.features.index
     assert len(analysis.values) == 60 and analysis.settings.qc == ("QC1", "QC2", "QC3")
+
+
+def test_a_rare_class_is_called_as_readily_as_a_common_one():
+    y = np.arange(400) % 10 == 0
+    X = pd.DataFrame({"gene": np.random.default_rng(0).normal(size=400) + 1.5 * y}, [f"s{at}" for at in range(400)])
+    analysis = mk.analyse(mk.Dataset(X, pd.Series(np.where(y, "case", "control"))), **QUICK)
+    assert analysis.evaluation.positive == "case" and analysis.panel.state["model"]["cutoffs"] == [0.1, 0.9]
+    assert analysis.evaluation.scores.loc["logistic", ["sensitivity", "specificity"]].min() > 0.65
+
+
+@pytest.mark.parametrize("method", ["mcmi", "mcmopso", "amb", "da2mbl1", "jmi"])
+def test_each_kind_of_method_selects_what_it_would_alone(method):
+    data = mixed()
+    data.samples["animal"] = np.arange(60) % 30
+    analysis = mk.analyse(data, method=method, groups="animal", cv=2, n_subsamples=2)
+    prepared = analysis.overview.preparation().fit_transform(data.X)
+    assert analysis.selected == analysis.settings.selector().fit(prepared, data.y, data.samples.animal).selected_
 
 
 def test_the_verdict_names_a_confounder_and_a_giveaway():

@@ -22,7 +22,7 @@ from ..evaluation.verdicts import verdict
 from ..inputs import check_count, some
 from . import exports
 from .overview import Overview
-from .panel import Panel
+from .panel import Panel, linear_model
 from .settings import Settings, split_options
 
 
@@ -78,7 +78,10 @@ class Analysis:
         table = table.join(self.features).assign(
             stability=self.stability.frequency.reindex(names, fill_value=0.0), missing=self.values.isna().mean()
         )
-        known = overview.data.features.reindex(names).replace("", None).dropna(axis=1, how="all")
+        known = overview.data.features.reindex(names)
+        if counted := {each["name"]: each["alleles"][-1] for each in self.panel.state["features"] if each["alleles"]}:
+            known["counted allele"] = pd.Series(counted)
+        known = known.where(known != "").dropna(axis=1, how="all")
         return table.join(known.rename(columns={name: f"{name} (annotation)" for name in table}))
 
     def permutations(self, n_permutations: int = 199) -> Iterator["Analysis"]:
@@ -171,7 +174,7 @@ def _arguments(overview: Overview) -> tuple[Any, dict[str, Any]]:
 
 def _scoring(overview: Overview) -> dict[str, Any]:
     given = overview.settings
-    return {"models": ["logistic" if given.task == "classes" else "pls"], "cv": given.cv, "positive": given.positive}
+    return {"models": linear_model(given.task), "cv": given.cv, "positive": given.positive}
 
 
 def stages(overview: Overview) -> Iterator[Stage | Analysis]:

@@ -65,6 +65,7 @@ def methods(analysis: "Analysis") -> tuple[str, list[str]]:
         f"{'stratified ' * has_classes}cross-validation (seed {given.random_state})"
         f"{f', keeping each {given.groups} in one fold' if given.groups else ''}. All preparation that learns from the "
         f"study samples, and the selection, were repeated inside each training fold {cite('folds')}.",
+        *["Each class's cut-off was its share of the training samples."] * has_classes,
         "The final panel and its model were fitted to all samples.",
     ]
     if analysis.test:

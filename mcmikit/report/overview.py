@@ -13,7 +13,7 @@ from ..datasets import Dataset, arrange, giveaways
 from ..datasets.target import find
 from ..evaluation.associations import confounders
 from ..folds import read_groups
-from ..inputs import Target, read, read_table, some
+from ..inputs import Target, align, read, read_table, some
 from ..models.base import standardise
 from ..prepare import Prepare, apply_qc, logs_advised, qc_samples
 from .settings import Reading, Settings
@@ -121,7 +121,8 @@ def without_target(data: Dataset) -> Dataset:
     """The data with their target as one more column of `.samples`."""
     if data.y is None:
         return data
-    return replace(data, y=None, samples=data.samples.assign(**{target_name(data): data.y}))
+    y = pd.Series(align(data.y, read_table(data.X.iloc[:, :1].isna()), "y")).set_axis(data.X.index)
+    return replace(data, y=None, samples=data.samples.assign(**{target_name(data): y}))
 
 
 def target_name(data: Dataset) -> str:

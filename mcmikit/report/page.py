@@ -156,9 +156,9 @@ def report(analysis: "Analysis") -> str:
     rule = "The prediction is the intercept plus each coefficient times its prepared value."
     if classes := analysis.panel.classes:
         rule = "The intercept plus each coefficient times its prepared value gives the log odds. " + (
-            f"A sample is called {classes[1]} if its probability is over {model['cutoff']}."
-            if model["cutoff"]
-            else "A sample is given the class with the highest."
+            f"A sample is called {classes[1]} if its probability is over {model['cutoffs'][1]:.3f}, that class's share."
+            if len(classes) == 2
+            else "A sample is given the class whose probability is highest relative to its share of the samples."
         )
     body = fragment(
         text(title, tag="h1"),

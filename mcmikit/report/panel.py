@@ -6,7 +6,7 @@ from dataclasses import replace
 from importlib.metadata import version
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from ..datasets import Dataset, read_dataset
 from ..evaluation.covariates import adjusted
 from ..evaluation.study import Study
 from ..inputs import Table, read_table, some
-from ..models import make_model
+from ..models import PLS, Logistic
 from ..models.base import softmax, standardise
 from ..prepare import Prepare
 from .files import write
@@ -24,6 +24,22 @@ from .settings import plain
 
 FORMAT, VERSION = "mcmikit panel", 1
 _COUNTED, _OTHER = "counted allele", "other allele"
+
+
+class EvenLogistic(Logistic):
+    """Logistic regression whose cut-offs are the classes' shares. At 0.5 it would seldom call a rare class."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self.cutoffs_ = np.unique(y, return_counts=True)[1] / len(y)
+        return super().fit(X, y)
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.classes_[(self.predict_proba(X) / self.cutoffs_).argmax(axis=1)]
+
+
+def linear_model(task: str | None) -> dict[str, Any]:
+    """The one model that is both scored and saved, under its name."""
+    return {"logistic": EvenLogistic()} if task == "classes" else {"pls": PLS()}
 
 
 class Panel:
@@ -54,8 +70,9 @@ class Panel:
             raise ValueError("its parts name different features")
         if model["kind"] != ("pls" if self.classes is None else "logistic") or len(set(self.classes or "ab")) < 2:
             raise ValueError("its model does not fit its classes")
-        if n_rows == 1 and self.classes and not 0 < model["cutoff"] < 1:
-            raise ValueError("its cut-off is no probability")
+        self._cutoffs = _numbers("cut-offs", model["cutoffs"], len(self.classes or ()))
+        if not ((self._cutoffs > 0) & (self._cutoffs < 1)).all():
+            raise ValueError("a cut-off is no probability")
         self._words = f"{len(self.features)} feature(s) for {state['target']}: {some(self.features, 12)}"
 
     @classmethod
@@ -76,8 +93,7 @@ class Panel:
             counted = data.features.at[feature["name"], _COUNTED] if _COUNTED in data.features else None
             feature.update(slopes=its_slopes, counted_allele=counted if isinstance(counted, str) else None)
         classes = None if study.target.classes is None else [plain(label) for label in study.target.classes]
-        kind = "pls" if classes is None else "logistic"
-        model = make_model(kind, classes is not None)
+        ((kind, model),) = linear_model(study.target.task).items()
         model.fit(chosen.for_models(missing, rows)[0][rows], study.target.values[rows])
         return cls(
             {
@@ -95,7 +111,7 @@ class Panel:
                     "terms": chosen.model_names(),
                     "coefficients": np.atleast_2d(model.coef_).tolist(),
                     "intercepts": np.atleast_1d(model.intercept_).tolist(),
-                    "cutoff": 0.5 if classes and len(classes) == 2 else None,
+                    "cutoffs": [] if classes is None else model.cutoffs_.tolist(),
                 },
                 "preparation": prepare.to_dict(),
             }
@@ -126,10 +142,8 @@ class Panel:
         scores = scores @ self._weights.T + self._intercepts
         said: dict[str, Any] = {"predicted": scores[:, 0]}
         if self.classes is not None:
-            is_pair = len(self.classes) == 2
-            chances = softmax(scores * (0, 1) if is_pair else scores)
-            best = (chances[:, 1] > self.state["model"]["cutoff"]).astype(int) if is_pair else chances.argmax(axis=1)
-            said = {"predicted": np.array(self.classes, object)[best]}
+            chances = softmax(scores * (0, 1) if len(self.classes) == 2 else scores)
+            said = {"predicted": np.array(self.classes, object)[(chances / self._cutoffs).argmax(axis=1)]}
             said |= {f"probability of {label}": chances[:, at] for at, label in enumerate(self.classes)}
         result = pd.DataFrame(said, frame.index.rename(frame.index.name or "sample"))
         result.loc[gaps == len(features)] = np.nan
