@@ -115,7 +115,7 @@ def dashboard() -> Any:
         pins.mark_square(size=60, opacity=1, cursor="pointer").encode(tooltip=tips),
         front.mark_line(interpolate="step-after"),
         named("ring").mark_point(color=RED, size=300, strokeWidth=2, opacity=1).encode(x, y),
-        front.mark_circle(size=80, opacity=1, cursor="pointer").encode(tooltip=tips).properties(name="front"),
+        front.mark_circle(size=80, opacity=1, cursor="pointer").encode(tooltip=tips),
     ).properties(name="swarm", width=400, height=210, title="The swarm (grey) and its front (blue): click a point")
 
     tried = alt.X("tried:Q", title="Subsets tried").scale(domain=[0, budget], nice=False).axis(format="~s", tickCount=4)

@@ -48,7 +48,7 @@ def test_the_swarm_notebook(open_notebook):
     lab.expect_text("mk.MCMOPSO(random_state=1)")
     lab.wait_until("done")
 
-    front = lab.root.locator(".front_marks")
+    front = lab.root.locator(".swarm_group .mark-symbol.role-mark").last
     with lab.redrawing():
         lab.press("Step")
     lab.expect_text("Iteration 1:")
