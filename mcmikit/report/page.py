@@ -30,6 +30,7 @@ _STYLE = """
 .mcmikit-page h3 { margin: 1.3em 0 0.3em; font-size: 1.1em }
 .mcmikit-page img { max-width: 100%; vertical-align: top; margin: 0.4em 1.5em 0.4em 0 }
 .mcmikit-page .wide { overflow-x: auto }
+.jupyter-widgets .mcmikit-page .wide { max-height: 32em; overflow-y: auto }
 .mcmikit-page table { border-collapse: collapse; margin: 0.5em 0; font-size: 0.92em; table-layout: auto }
 .mcmikit-page th, .mcmikit-page td {
   padding: 2px 10px; border-bottom: 1px solid #8884; text-align: left; white-space: nowrap }
