@@ -24,7 +24,7 @@ from .phase_one import RANKINGS, RESPONSES
 
 _OWN = "your X and y"
 _PIN_COLOURS = (ORANGE, GREEN, PURPLE, SKY)
-_RAMPS = {"inertia": "Inertia w", "c1": "Own pull c₁", "c2": "Leader's pull c₂"}
+_RAMPS = {"inertia": "Inertia w", "c1": "Own pull c₁", "c2": "Leader c₂"}
 _EVERY_ONE, _LATER_FRAMES = 40, 100  # the first iterations change most, so each gets a frame
 _COPY = "navigator.clipboard.writeText(this.nextSibling.innerText).then(() => this.innerText = 'Copied')"
 
