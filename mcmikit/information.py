@@ -58,7 +58,7 @@ class Binned:
 
     def uncertainty(self, features: Sequence[int] | np.ndarray = ()) -> int:
         """H(class | features)."""
-        return kernels.cells(self.groups(features), self.classes, self.logs)[1]
+        return self._cells(self.groups(features), self.classes)[1]
 
     @cached_property
     def attainable(self) -> int:
@@ -70,11 +70,17 @@ class Binned:
     ) -> np.ndarray:
         """I(feature; class | groups) for each feature. `about` replaces the classes with another feature's levels."""
         groups, about = self.everyone if groups is None else groups, self.classes if about is None else about
-        return self._scan(features, *kernels.cells(groups, about, self.logs))
+        return self._scan(features, *self._cells(groups, about))
 
     def entropies(self) -> np.ndarray:
         """H(feature) for each feature."""
         return self._scan(None, self.everyone, self.logs[-1])
+
+    def _cells(self, groups: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, int]:
+        """The signed sets to scan, and their sum H(class | groups)."""
+        room = np.empty((128 * len(self.everyone), 3), np.int64)  # a sample is in one group and in one of its cells
+        size, total = kernels.cells(groups, classes, self.logs, room)
+        return room[:size], total
 
     def _scan(self, features: np.ndarray | None, sets: np.ndarray, total: int) -> np.ndarray:
         chosen = self.all_features if features is None else np.asarray(features, np.int64)
@@ -98,7 +104,7 @@ class Binned:
         for index in range(len(chosen)):
             if not len(before):  # the members so far tell everything
                 return count + len(chosen) - index
-            count += kernels.cells(self.groups(chosen[index + 1 :], before), self.classes, self.logs)[1] == whole
+            count += self._cells(self.groups(chosen[index + 1 :], before), self.classes)[1] == whole
             before = self.groups(chosen[index : index + 1], before)
         return count
 

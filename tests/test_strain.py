@@ -3,13 +3,12 @@
 import multiprocessing
 import os
 import shutil
-import signal
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from tables import signal as with_signal
+from tables import signal
 
 import mcmikit as mk
 
@@ -46,28 +45,25 @@ def test_an_install_with_nowhere_to_keep_a_cache(tmp_path):
 
 
 @posix_only
-def test_an_interrupt_ends_a_long_fit_and_the_next_fit_works():
-    process = start("""
+def test_interrupts_end_a_long_fit_and_the_next_fit_works():
+    out, err = start("""
 import signal, mcmikit as mk
-signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGALRM, signal.default_int_handler)
 data = mk.load_sample("mice_snp")
 expected = mk.FilterSelector("jmi", 5).fit(data.X, data.y).selected_
-try:
-    print("started", flush=True)
-    while True:
-        mk.FilterSelector("jmi", 10_000).fit(data.X, data.y)
-except KeyboardInterrupt:
-    print(mk.FilterSelector("jmi", 5).fit(data.X, data.y).selected_ == expected)
-""")
-    assert process.stdout.readline() == "started\n"
-    with pytest.raises(subprocess.TimeoutExpired):
-        process.wait(0.5)
-    process.send_signal(signal.SIGINT)
-    assert process.communicate(timeout=60)[0] == "True\n"
+for attempt in range(20):
+    try:
+        signal.setitimer(signal.ITIMER_REAL, 0.05)
+        while True:
+            mk.FilterSelector("jmi", 10_000).fit(data.X, data.y)
+    except KeyboardInterrupt:
+        print(mk.FilterSelector("jmi", 5).fit(data.X, data.y).selected_ == expected)
+""").communicate(timeout=300)
+    assert out.split() == ["True"] * 20, err
 
 
 def select():
-    return mk.MCMI().fit(*with_signal(100, 20_000)).selected_
+    return mk.MCMI().fit(*signal(100, 20_000)).selected_
 
 
 @posix_only

@@ -93,15 +93,11 @@ def _errors(counts: np.ndarray) -> tuple[int, int]:
 
 
 @kernel
-def grow(
-    columns: np.ndarray, order: np.ndarray, codes: np.ndarray, n_classes: int, min_leaf: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """The fields of an unpruned `Tree`. `order` is each column's argsort, and is overwritten."""
-    n_features, n = columns.shape
-    capacity = 2 * (n // min_leaf) + 1
-    feature, child = np.empty(capacity, np.int64), np.empty(capacity, np.int64)
+def grow(tree: tuple, columns: np.ndarray, order: np.ndarray, codes: np.ndarray, min_leaf: int) -> int:
+    """Grow into an empty `tree`, and count its nodes. `order` is each column's argsort, and is overwritten."""
+    feature, threshold, child, counts = tree
+    (n_features, n), (capacity, n_classes) = columns.shape, counts.shape
     start, end, errors = np.empty(capacity, np.int64), np.empty(capacity, np.int64), np.empty(capacity, np.int64)
-    threshold, counts = np.empty(capacity, np.float64), np.zeros((capacity, n_classes), np.int64)
     gains, sizes = np.empty(n_features, np.float64), np.empty(n_features, np.int64)
     spare, n_log_n = np.empty(n, np.int64), np.empty(n + 1, np.float64)
     for count in range(n + 1):
@@ -149,7 +145,7 @@ def grow(
             if remaining == errors[node]:
                 feature[node] = LEAF
             errors[node] = remaining
-    return feature[:n_nodes], threshold[:n_nodes], child[:n_nodes], counts[:n_nodes]
+    return n_nodes
 
 
 @kernel

@@ -94,7 +94,7 @@ def split(
 
 
 @lean_kernel
-def _cells(groups: np.ndarray, classes: np.ndarray, table: np.ndarray, out: np.ndarray) -> tuple[int, int]:
+def cells(groups: np.ndarray, classes: np.ndarray, table: np.ndarray, out: np.ndarray) -> tuple[int, int]:
     """List each group (ending in +1) and each class within it (−1). Returns the rows written and their signed sum."""
     size = start = total = 0
     for stop in range(1, len(groups) + 1):
@@ -113,14 +113,6 @@ def _cells(groups: np.ndarray, classes: np.ndarray, table: np.ndarray, out: np.n
                 size, total = end, total + sign * table[count]
         start = stop
     return size, total
-
-
-@kernel
-def cells(groups: np.ndarray, classes: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, int]:
-    """The signed sets to scan, and their sum `n · H(class | groups)`."""
-    room = np.empty((min(len(groups) * (len(classes) + 1), 128 * classes.shape[1]), 3), np.int64)
-    size, total = _cells(groups, classes, table, room)
-    return room[:size], total
 
 
 @kernel
@@ -219,10 +211,10 @@ def _bring_up_to_date(
             for level in range(n_levels[pick]):
                 for word in range(planes.shape[2]):
                     levels[level, word] = planes[level, pick, word]
-            size, total = _cells(everyone, levels[: n_levels[pick]], table, sets)
+            size, total = cells(everyone, levels[: n_levels[pick]], table, sets)
         else:
             size = _split(everyone, planes, pick, n_levels[pick], classes, groups)
-            size, total = _cells(groups[:size], classes, table, sets)
+            size, total = cells(groups[:size], classes, table, sets)
         scan(planes, n_levels, due[:n_due], sets[:size], total, table, lanes, terms)
         for index in range(n_due):
             feature = np.uint64(due[index])
@@ -249,18 +241,20 @@ def best_candidates(
     weight: float,
     start: int,
     stop: int,
-) -> tuple[int, np.ndarray, int]:
-    """One greedy step over the features from `start` to `stop`: the best score, who has it, and the terms computed.
+) -> tuple[int, int, int, int]:
+    """One greedy step over the features from `start` to `stop`.
 
     `state` holds each feature's relevance, its tally of one term for each pick, and how many picks that has seen. Where
     a term can only lower the score, a stale score is an upper bound, and a feature is updated only while it could win.
     The highest bounds go first, in growing batches, so that their true scores set a bar for the rest.
+
+    Returns the best score, the terms computed, and the range of `state[3]` that lists the features with that score.
     """
     relevance, tally, count = state[0, start:stop], state[1, start:stop], stop - start
     gain = 0 if term == JOINT else len(picks) if combine == MEAN else 1
-    sets, lists = np.empty((2, 128 * planes.shape[2], 3), np.int64), np.empty((4, count), np.int64)
+    sets, lists = np.empty((2, 128 * planes.shape[2], 3), np.int64), np.empty((3, count), np.int64)
     rooms = room_for(planes), sets[0], sets[1], np.empty((len(planes), planes.shape[2]), np.int64), lists[0], lists[1]
-    hopeful, peaks = lists[2], lists[3, : -(-count // _CHUNK)]
+    hopeful, peaks = state[3, start:stop], lists[2, : -(-count // _CHUNK)]
     for chunk in range(len(peaks)):
         peak = OUT
         for index in range(chunk * _CHUNK, min(count, (chunk + 1) * _CHUNK)):
@@ -285,4 +279,4 @@ def best_candidates(
                 hopeful[n_best] = feature
                 n_best += 1
         if cutoff <= bar:
-            return bar, hopeful[:n_best], computed
+            return bar, computed, start, start + n_best

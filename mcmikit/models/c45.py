@@ -34,8 +34,15 @@ class C45(Classifier):
             raise ValueError(f"confidence must be above 0 and at most 0.5, not {confidence!r}.")
         X, codes = self._training_set(X, y)
         columns = X.T.copy()
-        tree = c45.grow(columns, columns.argsort(axis=1), codes, len(self.classes_), int(leaf))
-        self.tree_: c45.Tree = c45.Tree(*tree)
+        most = 2 * (len(X) // int(leaf)) + 1
+        room = (
+            np.empty(most, np.int64),
+            np.empty(most),
+            np.empty(most, np.int64),
+            np.zeros((most, len(self.classes_)), np.int64),
+        )
+        n_nodes = c45.grow(room, columns, columns.argsort(axis=1), codes, int(leaf))
+        self.tree_: c45.Tree = c45.Tree(*(field[:n_nodes] for field in room))
         c45.prune(*self.tree_, columns, codes, float(confidence), -NormalDist().inv_cdf(confidence))
         return self
 

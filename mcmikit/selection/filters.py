@@ -133,8 +133,8 @@ class FilterSelector(Selector):
 
 
 def _greedy(binned: Binned, criterion: Greedy, weight: float, keep: list[int]) -> Iterator[Step]:
-    state = np.zeros((3, binned.table.shape[1]), np.int64)
-    marginal, tally, _ = state
+    state = np.zeros((4, binned.table.shape[1]), np.int64)
+    marginal, tally, _, leaders = state
     marginal[:] = binned.information()
     if not keep and not marginal.any():
         return
@@ -147,18 +147,16 @@ def _greedy(binned: Binned, criterion: Greedy, weight: float, keep: list[int]) -
 
     for n_picks in range(len(picks)):
         step = partial(kernels.best_candidates, *data, picks[:n_picks], *criterion, weight)
-        is_required = n_picks < len(keep)
         if n_picks == 0:
             best = marginal[keep[0]] if keep else marginal.max()
             tied = np.array(keep[:1]) if keep else (marginal == best).nonzero()[0]
-        elif is_required:
+        elif n_picks < len(keep):
             tally[keep[n_picks]] = untouched
-            best, tied, _ = step(keep[n_picks], keep[n_picks] + 1)
-        elif len(parts := share(step, len(picks), computed * nanoseconds_a_term)) == 1:
-            best, tied, computed = parts[0]
+            best, tied = step(keep[n_picks], keep[n_picks] + 1)[0], np.array([keep[n_picks]])
         else:
-            best, computed = max(part[0] for part in parts), sum(part[2] for part in parts)
-            tied = np.concatenate([part[1] for part in parts if part[0] == best])
+            parts = share(step, len(picks), computed * nanoseconds_a_term)
+            best, computed = max(parts)[0], sum(part[1] for part in parts)
+            tied = np.concatenate([leaders[start:stop] for score, _, start, stop in parts if score == best])
         if not len(tied):
             return
         picks[n_picks] = pick = binned.break_tie(tied, marginal)
