@@ -7,10 +7,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import altair as alt
 import ipywidgets as w
 
 from ...bundled import folder
+from ...charts.evidence import to_img
 from ...datasets import sheet_names
 from ...inputs import some
 from ...report import page
@@ -19,7 +19,6 @@ from ...report.overview import Overview
 from ...report.settings import Reading
 from ..job import button, row
 from ..lab import Lab
-from ..live_chart import LiveChart
 from .form import Form, menu, number, offer
 from .scoring import Scoring
 from .step import Step, says
@@ -55,7 +54,7 @@ class Workbench(Lab):
         self.permute = Step(self._permute, self._draw_test, "Test", _share_done)
         self.plot, self._files = Step(self._plot, self._draw_plot), TakeAway(self._download, lambda: self.analysis)
         self.scoring = Scoring(self._uploads, self._download, lambda: self.analysis.panel if self.analysis else None)
-        self._colour, self._pca = menu("Colour by"), LiveChart(alt.Chart().mark_point(opacity=0))
+        self._colour = menu("Colour by")
         self._permutations, self._estimate = number("Permutations", 199, 19, 9999), w.HTML()
         self._verdict, self._evidence, self._read_notes = w.HTML(), w.HTML(), w.HTML()
         self._set_aside = button("Remove it from the features", self._remove_giveaways)
@@ -94,7 +93,7 @@ class Workbench(Lab):
                       "or a covariate, first name it under Not features."),
             ]
         )  # fmt: skip
-        self._plot_box = w.VBox([self._colour, self.plot, self._pca])
+        self._plot_box = w.VBox([self._colour, self.plot, self.plot.result])
         luck = "Could it be luck? The permutation test repeats everything on shuffled targets."
         testing = says(luck), row(self._permutations, self._estimate), self.permute, self.permute.result
         self._judged = w.VBox([self._verdict, *testing, self._evidence])
@@ -199,7 +198,7 @@ class Workbench(Lab):
     def _show_state(self) -> None:
         shown = {
             self._arranging: self.reading,
-            self._plot_box: self.overview and self.plot.snapshot is not None or self.plot.error,
+            self._plot_box: self.overview,
             self._set_aside: self.overview and self.overview.giveaways,
             self.select: self.overview,
             self._judged: self.analysis,
@@ -259,10 +258,10 @@ class Workbench(Lab):
 
     def _plot(self) -> Iterator[Any]:
         assert self.overview
-        yield self.overview.pca(self._colour.value)
+        yield to_img(self.overview.pca(self._colour.value))
 
-    def _draw_plot(self, chart: Any) -> None:
-        self._pca.replace(chart)
+    def _draw_plot(self, picture: str) -> None:
+        self.plot.write(picture)
         self._show_state()
 
     def _select(self) -> Iterator[Any]:
