@@ -29,7 +29,7 @@ def _upright(labels: Any) -> Any:
 def pca_chart(scores: pd.DataFrame, shares: np.ndarray, colour: pd.Series) -> Any:
     """`scores` has each sample's `pc1` and `pc2`, and `shares` their shares of the variance.
 
-    The three outermost samples are named.
+    The outermost sample is named.
     """
     is_graded = colour.dtype.kind in "iuf" and colour.nunique() > len(PALETTE)
     rows = scores.assign(sample=scores.index.astype(str), label=_as_labels(colour)).reset_index(drop=True)
@@ -41,7 +41,7 @@ def pca_chart(scores: pd.DataFrame, shares: np.ndarray, colour: pd.Series) -> An
     )
     if not is_graded and rows.label.nunique() <= len(SHAPES):
         points = points.encode(alt.Shape("label:N", title=str(colour.name), scale=alt.Scale(range=SHAPES)))
-    farthest = rows.loc[np.hypot(rows.pc1, rows.pc2).nlargest(3).index]
+    farthest = rows.loc[np.hypot(rows.pc1, rows.pc2).nlargest(1).index]
     names = alt.Chart(farthest).mark_text(dy=-11, limit=120).encode(x="pc1:Q", y="pc2:Q", text="sample:N")
     return themed((points.mark_point(filled=True, size=60, opacity=0.85, aria=False) + names).properties(height=280))
 
