@@ -5,7 +5,7 @@ from typing import Any
 
 from .datasets import Dataset, load_sample, read_dataset
 from .evaluation.comparison import compare
-from .evaluation.experiment import compare_searches
+from .evaluation.experiment import compare_searches, held_out_front
 from .evaluation.genes import verify_genes
 from .evaluation.held_out import evaluate
 from .evaluation.permutations import permutation_test
@@ -45,6 +45,7 @@ __all__ = [
     "discretize",
     "entropy",
     "evaluate",
+    "held_out_front",
     "load_panel",
     "load_sample",
     "mutual_info",

@@ -150,11 +150,12 @@ def mutual_info(
     """
     table, target = read(X, y, task)
     binned = Binned(table, target, bins, binning, missing)
+    groups = None
     if _holds_values(given, table):
         others = Binned(read_table(pd.DataFrame(align(given, table, "given"))), target, bins, binning, missing)
         groups = others.groups(others.all_features)
-    else:
-        groups = None if given is None else binned.groups(table.positions(given, "given"))
+    elif given is not None:
+        groups = binned.groups(table.positions(given, "given"))
     return pd.Series(binned.information(groups=groups) / binned.per_bit, binned.table.names, name="bits", copy=False)
 
 

@@ -71,7 +71,7 @@ def schedules(n_iterations: int = 300) -> Any:
     3
     """
     done, kinds = np.linspace(0, 1, 31), ["CMOPSO", "MOPSO", "Equation 12 as printed"]
-    titles = ["Inertia w", "Pull to own best, c₁", "Pull to the leader, c₂"]
+    titles = ["Inertia w", "Pull to own best, c1", "Pull to the leader, c2"]
     lines = [dict(zip(kinds, pair, strict=False)) for pair in zip(CMOPSO.at(done), MOPSO.at(done), strict=True)]
     lines[2][kinds[2]] = 2 * CMOPSO.at(0)[2] - CMOPSO.at(done)[2]
     panels = [

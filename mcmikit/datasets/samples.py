@@ -85,6 +85,5 @@ def _parse(name: str) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     features = pd.DataFrame(index=X.columns)
     if name == "mice_snp":
         snps = pd.read_csv(folder("data_samples") / "mice_snp_map.csv.gz", index_col="snp_id", dtype={"chr": str})
-        snps["mbp"] = (snps["mbp"] * 1e6).round().astype(np.int64)  # base pairs, as in PLINK and VCF
         features = snps.rename(columns={"chr": "chromosome", "mbp": "position"}).reindex(X.columns)
     return X, targets, features

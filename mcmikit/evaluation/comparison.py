@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..folds import Split, seed_of
 from ..inputs import check_choice, check_count
-from .result import Result
+from .result import Result, brief
 from .running import Stepwise, run_all
 from .scores import LOWER_IS_BETTER, TITLES
 from .study import Pool, Study, Trial, has_sizes
@@ -79,11 +79,17 @@ class Comparison(Result):
         return score
 
     def _sentences(self) -> list[str]:
-        warning = "Where a row is flattered, its size was chosen on the test folds, so its score is optimistic."
-        return [f"Held-out {TITLES[self.lead_score]} of each method at its best size. {warning}", *self.notes]
+        warning = "A score with * is flattered: its size was chosen on the test folds."
+        return [
+            f"Held-out {TITLES[self.lead_score]} of each method, with its best number of features. {warning}",
+            *self.notes,
+        ]
 
     def _table(self) -> pd.DataFrame:
-        return self.best()
+        best = self.best()
+        marks = best["flattered"].map({True: "*", False: ""})
+        cells = best[self.lead_score].map(brief) + marks + best["n_features"].map(" with {:.3g}".format)
+        return cells.unstack(sort=False).rename_axis(index=None, columns=None)
 
 
 def _try_sizes(study: Study, task: tuple[Any, dict[str, Any], Split, list[int]]) -> list[Trial]:

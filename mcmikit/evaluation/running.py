@@ -1,8 +1,11 @@
 """Runs many tasks on the same data through joblib, and shows their progress."""
 
+import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from functools import update_wrapper
+from html import escape
+from threading import current_thread, main_thread
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import joblib
@@ -15,6 +18,23 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
+class _NotebookLine:
+    """Where a progress bar goes in a notebook, in which stderr would leave an empty red band behind."""
+
+    encoding = "utf-8"
+    handle: Any = None
+
+    def write(self, text: str) -> None:
+        from IPython.display import DisplayHandle
+
+        page = {"text/html": f"<pre>{escape(text.strip())}</pre>" if text.strip() else ""}
+        if self.handle:
+            self.handle.update(page, raw=True)
+        else:
+            self.handle = DisplayHandle()
+            self.handle.display(page, raw=True)
+
+
 class Stepwise(Generic[P, T]):
     """Makes a function of a generator of ever fuller results. A widget draws `.steps(...)`; a call returns the last."""
 
@@ -23,7 +43,9 @@ class Stepwise(Generic[P, T]):
         update_wrapper(self, steps)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> T:
-        with tqdm(desc=self.steps.__name__, delay=2, leave=False) as bar:
+        line = _NotebookLine() if "ipykernel" in sys.modules else None
+        is_widget = current_thread() is not main_thread()  # which shows its own progress
+        with tqdm(desc=self.steps.__name__, delay=2, leave=False, file=line, disable=is_widget) as bar:
             for result in self.steps(*args, **kwargs):
                 done, bar.total = result.progress  # type: ignore[attr-defined]
                 bar.update(done - bar.n)

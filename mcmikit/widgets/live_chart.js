@@ -1,4 +1,10 @@
-// The browser's half of LiveChart. vl-convert bundles it with vegaEmbed and vega.
+// The browser's half of LiveChart.
+
+// anywidget ignores a widget for good if its module takes over 2 s to load, so Vega loads later, and once a page.
+function loadEmbed(model) {
+  const source = () => URL.createObjectURL(new Blob([model.get("_vega")], { type: "text/javascript" }));
+  return (globalThis.mcmikitEmbed ??= import(source()).then((module) => module.default));
+}
 
 // Where a click fell, in the units of the panel's axes.
 function describeClick(view, event, item) {
@@ -23,6 +29,7 @@ function render({ model, el }) {
   let embedded, spec, tables, stale, busy, removed;
 
   async function draw() {
+    const vegaEmbed = await loadEmbed(model);
     const frame = model.get("_frame");
     if (spec !== model.get("_spec")) {
       embedded?.finalize();

@@ -27,7 +27,7 @@ class Click:
 
 @cache
 def _bundle() -> str:
-    return vl_convert.javascript_bundle(Path(__file__).with_suffix(".js").read_text(encoding="utf-8"))
+    return vl_convert.javascript_bundle("export default vegaEmbed;")
 
 
 class LiveChart(anywidget.AnyWidget):
@@ -42,6 +42,7 @@ class LiveChart(anywidget.AnyWidget):
     [{'x': 1}, {'x': 2}]
     """
 
+    _esm = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
     _css = f"""
         .mcmikit-chart .vega-embed {{ display: block }}
         .mcmikit-chart svg {{ max-width: 100%; height: auto }}
@@ -49,12 +50,14 @@ class LiveChart(anywidget.AnyWidget):
         .mcmikit-chart [stroke="{INK}"] {{ stroke: var(--jp-content-font-color1, {INK}) }}
         .mcmikit-chart p {{ margin: 0; color: var(--jp-error-color1, red) }}
     """
+    _vega = traitlets.Unicode().tag(sync=True)
     _spec = traitlets.Unicode().tag(sync=True)
     _frame: Any = traitlets.Dict().tag(sync=True)
 
     def __init__(self, chart: Any) -> None:
-        self._esm = _bundle()
-        super().__init__(_spec=json.dumps(themed(chart).to_dict()), _frame={"tables": {}, "params": {}})
+        super().__init__(
+            _vega=_bundle(), _spec=json.dumps(themed(chart).to_dict()), _frame={"tables": {}, "params": {}}
+        )
 
     def update(self, **values: Any) -> None:
         """Replace named data sets with DataFrames, and set the chart's named `alt.param`s to any other values."""
