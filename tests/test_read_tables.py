@@ -28,7 +28,7 @@ def assert_clean(data):
     np.testing.assert_array_equal(data.X.to_numpy(), values)
     assert (list(data.X.index), list(data.X)) == (["s1", "s2", "s3", "s4"], ["TP53", "PPARδ", "IDS"])
     assert data.y.to_dict() == {"s1": "ill", "s2": "well", "s3": "ill", "s4": "well"}
-    assert data.X.to_numpy().flags.forc and np.shares_memory(data.X.to_numpy(), data.X.to_numpy())
+    assert np.shares_memory(data.X.to_numpy(), data.X.to_numpy())
 
 
 FORMS = {

@@ -39,13 +39,9 @@ class Dataset:
             self.X, self.features = self.X.take(np.flatnonzero(columns), axis=1), self.features[columns]
 
     def compact(self) -> None:
-        """Store `X` as one contiguous block where its type is uniform, which the selectors read with no copy."""
+        """Store `X` as one block where its type is uniform, which the selectors read with no copy."""
         if len(dtypes := set(self.X.dtypes)) == 1 and isinstance(dtypes.pop(), np.dtype):
             values = self.X.to_numpy()
-            if not values.flags.forc:
-                values = values.copy(order="K")
-            elif np.may_share_memory(values, self.X.to_numpy()):
-                return
             self.X = pd.DataFrame(values, self.X.index, self.X.columns, dtype=values.dtype, copy=False)
 
     def _headline(self) -> str:

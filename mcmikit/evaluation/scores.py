@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata
 
 Z = 1.959964
 LOWER_IS_BETTER = ("rmse", "mae")
@@ -110,10 +109,13 @@ def _balanced_accuracy(held: HeldOut) -> float:
 def _auc(held: HeldOut) -> float:
     """The mean over classes of each against the rest."""
     assert held.chances is not None
-    labels = np.unique(held.observed)
-    ranks, members = rankdata(held.chances[:, labels], axis=0), held.observed[:, None] == labels
-    sizes = members.sum(axis=0)
-    return (((ranks * members).sum(axis=0) - sizes * (sizes + 1) / 2) / (sizes * (len(ranks) - sizes))).mean()
+    areas = []
+    for label in np.unique(held.observed):
+        chances, members = held.chances[:, label], held.observed == label
+        own, rest = chances[members], np.sort(chances[~members])
+        beaten = rest.searchsorted(own, "left") + rest.searchsorted(own, "right")  # twice, with a tie as half
+        areas.append(beaten.sum() / (2 * len(own) * len(rest)))
+    return float(np.mean(areas))
 
 
 _SCORES: dict[str, Callable[[HeldOut], float]] = {

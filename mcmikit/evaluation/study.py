@@ -98,7 +98,7 @@ class Study:
             target = target.as_response() if is_response else target
         if adjust and covariates is None:
             raise ValueError("adjust=True needs covariates to adjust for. Pass covariates= too.")
-        table = narrowed(replace(table, source=table.values))
+        table = narrowed(replace(table, source=table.values if table.values.flags.forc else table.values.copy("K")))
         raw = X if any(isinstance(selector, Pipeline) for selector in selectors) else None
         return cls(table, target, read_groups(groups, table), read_covariates(covariates, table), adjust, raw)
 

@@ -239,6 +239,7 @@ def best_candidates(
     term: int,
     combine: int,
     weight: float,
+    is_lazy: bool,
     start: int,
     stop: int,
 ) -> tuple[int, int, int, int]:
@@ -260,7 +261,7 @@ def best_candidates(
         for index in range(chunk * _CHUNK, min(count, (chunk + 1) * _CHUNK)):
             peak = max(peak, gain * relevance[np.uint64(index)] + tally[np.uint64(index)])
         peaks[chunk] = peak
-    bar, computed, batch = OUT // 2, 0, 4 if combine == MIN or term == REDUNDANCY else count
+    bar, computed, batch = OUT // 2, 0, 4 if is_lazy else count
     while True:
         cutoff, n_hopeful = bar, 0
         for chunk in range(batch - 1, len(peaks), batch):  # about `batch` features beat the best of these chunks

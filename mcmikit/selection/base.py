@@ -62,6 +62,16 @@ class Selector(SelectorMixin, BaseEstimator):
             raise AttributeError("feature_names_in_ exists only when every feature's name is text.")
         return np.asarray(self._names, object)
 
+    def transform(self, X: Any) -> Any:
+        """The selected columns of `X`, as they are and in its order."""
+        check_is_fitted(self)
+        if isinstance(X, pd.DataFrame) and self._picks and X.columns.equals(self._names):
+            # scikit-learn would check every column, which takes ten times as long as the fit.
+            chosen = X.iloc[:, sorted(self._picks)]
+            if all(isinstance(dtype, np.dtype) and dtype == chosen.dtypes.iloc[0] for dtype in chosen.dtypes):
+                return chosen.to_numpy(copy=True)
+        return super().transform(X)
+
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
         mask = np.zeros(self.n_features_in_, bool)

@@ -144,9 +144,10 @@ def _greedy(binned: Binned, criterion: Greedy, weight: float, keep: list[int]) -
     data = binned.planes, binned.n_levels, binned.everyone, binned.classes, binned.logs, state
     cells = 4 if criterion.term == REDUNDANCY else 3 * (len(binned.classes) + 1)
     nanoseconds_a_term, computed = cells * (1 + 0.2 * len(binned.everyone)), len(marginal)
+    is_lazy, total = criterion.combine == MIN or criterion.term == REDUNDANCY, 0
 
     for n_picks in range(len(picks)):
-        step = partial(kernels.best_candidates, *data, picks[:n_picks], *criterion, weight)
+        step = partial(kernels.best_candidates, *data, picks[:n_picks], *criterion, weight, is_lazy)
         if n_picks == 0:
             best = marginal[keep[0]] if keep else marginal.max()
             tied = np.array(keep[:1]) if keep else (marginal == best).nonzero()[0]
@@ -157,6 +158,9 @@ def _greedy(binned: Binned, criterion: Greedy, weight: float, keep: list[int]) -
             parts = share(step, len(picks), computed * nanoseconds_a_term)
             best, computed = max(parts)[0], sum(part[1] for part in parts)
             tied = np.concatenate([leaders[start:stop] for score, _, start, stop in parts if score == best])
+            total += computed
+            # Piecemeal updates cost several times more a term, so they must save most of the terms.
+            is_lazy &= criterion.combine == MIN or 4 * total < max(n_picks, 16) * len(picks)
         if not len(tied):
             return
         picks[n_picks] = pick = binned.break_tie(tied, marginal)
