@@ -109,9 +109,6 @@ class Logistic(_LinearClassifier):
     [[0.5, 0.5]]
     """
 
-    def __init__(self, C: float = 1.0) -> None:
-        self.C = C
-
     def fit(self, X: Any, y: Any) -> Self:
         from sklearn.linear_model import LogisticRegression  # slow to import
 
@@ -119,7 +116,7 @@ class Logistic(_LinearClassifier):
         self.coef_, self.intercept_ = np.zeros((1, X.shape[1])), np.zeros(1)
         if len(self.classes_) > 1:
             scaled, mean, factor = standardise(X)
-            fitted = LogisticRegression(C=self.C, max_iter=1000).fit(scaled, codes)
+            fitted = LogisticRegression(max_iter=1000).fit(scaled, codes)
             self.coef_ = fitted.coef_ * factor
             self.intercept_ = fitted.intercept_ - self.coef_ @ mean
         return self

@@ -146,7 +146,7 @@ def ranking(options):
     for name in options.sets or [*WIDE, *STUDENTS]:
         result = compare_searches(*load(name), n_runs=options.seeds or 10, sizes=range(1, 31))
         means, tests = result.scores["hypervolume"], result.scores["p_value"].iloc[1:].rename("p {}".format)
-        yield {"set": name, "candidates": result.n_candidates, **means, **tests, "first": means.idxmax()}
+        yield {"set": name, "candidates": result.n_candidates, **means, **tests}
 
 
 def rivals(options):
