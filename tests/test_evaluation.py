@@ -10,8 +10,10 @@ from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold, cross_va
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from tables import noise, signal
+from tqdm import tqdm
 
 import mcmikit as mk
+from mcmikit.evaluation import running
 from mcmikit.models import NaiveBayes
 
 MRMR = mk.FilterSelector("mrmr", k=5)
@@ -194,3 +196,13 @@ def test_a_model_sees_the_labels_that_its_settings_name(labels):
     model = LogisticRegression(class_weight={labels[0]: 1e6, labels[1]: 1})
     result = mk.evaluate(SelectKBest(k=2), X, pd.Series(labels).take(y).reset_index(drop=True), {"biased": model})
     assert set(result.predictions.biased) == {labels[0]}
+
+
+def test_progress_goes_to_stderr_outside_a_notebook(capsys, monkeypatch):
+    import ipykernel  # noqa: F401  # loaded, as the widgets load it, but no kernel runs
+
+    monkeypatch.setattr(running, "tqdm", lambda **options: tqdm(**options | {"delay": 0}))
+    mk.evaluate(MRMR, *signal(), ["nb"])
+    out, err = capsys.readouterr()
+    assert out == ""
+    assert "evaluate" in err

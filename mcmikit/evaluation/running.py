@@ -43,7 +43,8 @@ class Stepwise(Generic[P, T]):
         update_wrapper(self, steps)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> T:
-        line = _NotebookLine() if "ipykernel" in sys.modules else None
+        shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+        line = _NotebookLine() if hasattr(shell, "kernel") else None
         is_widget = current_thread() is not main_thread()  # which shows its own progress
         with tqdm(desc=self.steps.__name__, delay=2, leave=False, file=line, disable=is_widget) as bar:
             for result in self.steps(*args, **kwargs):
