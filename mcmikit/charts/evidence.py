@@ -6,7 +6,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from .theme import BLUE, GREY, PALETTE, RED, WIDTH, themed, to_png
+from .theme import BLUE, GREY, PALETTE, RED, WIDTH, page_picture, themed
 
 SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-left"]
 # Thirteen lines need more colours than the palette has, and its yellow is too faint for a line.
@@ -24,8 +24,7 @@ MODEL_NAMES = {
 
 def to_img(chart: Any) -> str:
     """The chart as an HTML image that needs no script and no network."""
-    png = to_png(chart, background="transparent")
-    width = int.from_bytes(png[16:20]) // 2
+    png, width = page_picture(chart)
     return f'<img alt="chart" width="{width}" src="data:image/png;base64,{b64encode(png).decode()}">'
 
 

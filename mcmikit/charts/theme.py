@@ -1,6 +1,5 @@
 """One look for every chart, and pictures of charts that need no network."""
 
-import struct
 from threading import RLock
 from typing import Any
 
@@ -47,9 +46,8 @@ class _Themed:
 
     def _repr_mimebundle_(self, *args: Any, **kwargs: Any) -> Any:
         # PNG, because JupyterLab hides the SVG pictures of a notebook that the reader has not yet run.
-        png = to_png(self, background="transparent")
-        (width,) = struct.unpack_from(">I", png, 16)
-        return {"image/png": png, "text/plain": "<chart>"}, {"image/png": {"width": width // 2}}
+        png, width = page_picture(self)
+        return {"image/png": png, "text/plain": "<chart>"}, {"image/png": {"width": width}}
 
     def __add__(self, other: Any) -> Any:
         return themed(super().__add__(other))  # type: ignore[misc]
@@ -95,3 +93,9 @@ def to_png(chart: Any, scale: float = 2, background: str = "white") -> bytes:
     b'PNG'
     """
     return vl_convert.vegalite_to_png(themed(chart).to_dict() | {"background": background}, scale=scale)
+
+
+def page_picture(chart: Any) -> tuple[bytes, int]:
+    """A sharp PNG for a light or a dark page, and the width at which to show it."""
+    png = to_png(chart, background="transparent")
+    return png, int.from_bytes(png[16:20]) // 2  # the header holds the width, which `to_png` doubled

@@ -169,21 +169,13 @@ class Study:
         used = list(dict.fromkeys(pick for subset in subsets for pick in subset))
         rules = {name: getattr(final, name) for name in ("bins", "binning") if hasattr(final, name)}
         binned, places = bin_subset(view.training, self.target.rows(view.rows), used, missing=missing, **rules)
-        place, name = (
-            dict(zip(used, places, strict=True)),
-            dict(zip(used, view.table.names[used].tolist(), strict=True)),
-        )
+        place = dict(zip(used, places, strict=True))
+        name = dict(zip(used, view.table.names[used].tolist(), strict=True))
         trials = []
         for subset in subsets:
-            predictions, at = (
-                self.predictions(models, view.table.take(subset), split, missing),
-                [place[pick] for pick in subset],
-            )
-            trials.append(
-                Trial(
-                    predictions, [name[pick] for pick in subset], seconds, binned.relevance(at), binned.n_redundant(at)
-                )
-            )
+            predictions = self.predictions(models, view.table.take(subset), split, missing)
+            features, at = [name[pick] for pick in subset], [place[pick] for pick in subset]
+            trials.append(Trial(predictions, features, seconds, binned.relevance(at), binned.n_redundant(at)))
         return trials
 
     def predictions(self, models: dict[str, Any], chosen: Table, split: Split, missing: str = "median") -> Predictions:
