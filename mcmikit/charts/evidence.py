@@ -6,9 +6,8 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from .theme import BLUE, GREY, PALETTE, RED, WIDTH, page_picture, themed
+from .theme import BLUE, GREY, PALETTE, RED, REL, SHAPES, WIDTH, page_picture, themed
 
-SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-left"]
 # Thirteen lines need more colours than the palette has, and its yellow is too faint for a line.
 COLOURS = [*PALETTE[:7], "#8a6fe8", "#a6761d", "#e7298a", "#8fae1b", "#17becf", "#c0392b"]
 MODEL_NAMES = {
@@ -92,7 +91,7 @@ def curve_panels(data: Any, methods: list[str], models: list[str], score: str, t
     panels = [panel(model, score, f"Held-out {title}", MODEL_NAMES.get(model, str(model))) for model in models]
     rows = [panels[first : first + 2] for first in range(0, len(panels), 2)]
     if with_quality:
-        rel = panel(models[0], "rel", "Rel (share of attainable bits)", "Relevance, on the training samples")
+        rel = panel(models[0], "rel", REL, "Relevance, on the training samples")
         rows.append([rel, panel(models[0], "nrf", "NRF (features)", "Redundancy, on the training samples")])
     return themed(alt.vconcat(*(alt.hconcat(*row) for row in rows), data=data))
 

@@ -5,11 +5,10 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from .evidence import SHAPES
-from .theme import BLUE, GREY, ORANGE, themed
+from .theme import BLUE, GREY, ORANGE, SHAPES, themed
 
 UNIT = "units of the target"
-NAMES = {"cmopso": "CMOPSO", "mopso": "MOPSO", "nsga2": "NSGA-II"}
+SEARCH_NAMES = {"cmopso": "CMOPSO", "mopso": "MOPSO", "nsga2": "NSGA-II"}
 
 
 def _size(field: str, title: str = "Number of features") -> Any:
@@ -41,22 +40,24 @@ def components_panels(curve: Any, predictions: Any) -> Any:
     return errors.properties(width=320) | predictions_chart(predictions)
 
 
-def predictions_chart(predictions: Any, unit: str = UNIT, y_title: str = "Predicted") -> Any:
+def predictions_chart(
+    predictions: Any, x_title: str = f"Observed ({UNIT})", y_title: str = f"Predicted ({UNIT})"
+) -> Any:
     """`predictions` has `observed` and `predicted`. The diagonal is a perfect fit.
 
     >>> len(predictions_chart(pd.DataFrame({"observed": [1, 2], "predicted": [1.5, 2]})).layer)
     2
     """
-    base = alt.Chart(predictions).encode(alt.X("observed:Q", title=f"Observed ({unit})").scale(zero=False))
-    y = alt.Y("predicted:Q", title=f"{y_title} ({unit})").scale(zero=False)
-    layers = base.mark_circle(size=45, opacity=0.7).encode(y), base.mark_line(color=GREY).encode(y="observed:Q")
+    base = alt.Chart(predictions).encode(alt.X("observed:Q", title=x_title).scale(zero=False))
+    y = alt.Y("predicted:Q", title=y_title).scale(zero=False)
+    layers = base.mark_circle(size=45, aria=False).encode(y), base.mark_line(color=GREY).encode(y="observed:Q")
     return themed(alt.layer(*layers).properties(width=240, height=240))
 
 
 def search_curves(curves: pd.DataFrame, unit: str = UNIT) -> Any:
     """`SearchComparison.curves`. A point is hollow if only some of the runs found a subset so small."""
     most = curves.groupby("search")["n_runs"].transform("max")
-    rows = curves.assign(search=curves["search"].map(NAMES), is_whole=curves["n_runs"] == most)
+    rows = curves.assign(search=curves["search"].map(SEARCH_NAMES), is_whole=curves["n_runs"] == most)
     rows, names = rows.eval("low = rmse - sd\nhigh = rmse + sd"), rows["search"].unique().tolist()
     colour = alt.Color("search:N", title="Search").scale(domain=names)
     base = alt.Chart(rows).encode(
@@ -75,13 +76,16 @@ def search_curves(curves: pd.DataFrame, unit: str = UNIT) -> Any:
     return themed(alt.layer(points, bars).properties(width=520, height=230, title=title))
 
 
-def timing_chart(timing: pd.DataFrame) -> Any:
+def search_times(timing: pd.DataFrame) -> Any:
     """`timing` has the `seconds` and their `sd` for each `data` set and `search`."""
-    rows = timing.assign(search=timing["search"].map(NAMES)).eval("low = seconds - sd\nhigh = seconds + sd")
+    rows = timing.assign(search=timing["search"].map(SEARCH_NAMES)).eval("low = seconds - sd\nhigh = seconds + sd")
     base = alt.Chart(rows).encode(alt.Y("data:N", title="Data set", sort=None), alt.YOffset("search:N"))
     x = alt.X("seconds:Q", title="Time for one run, mean ± SD (seconds)")
     bars = base.mark_bar().encode(x, alt.Color("search:N", title="Search"))
     return themed((bars + base.mark_rule().encode(x="low:Q", x2="high:Q")).properties(height=alt.Step(16)))
+
+
+timing_chart = search_times  # users hold copies of notebook 6 that import this name
 
 
 def held_out_curves(rows: Any, unit: str = UNIT) -> Any:

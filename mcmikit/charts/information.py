@@ -4,15 +4,13 @@ from typing import Any
 
 import altair as alt
 
-from .theme import BLUE, ORANGE, themed
-
-BITS = "Information (bits)"
+from .theme import ORANGE, REL, themed
 
 
-def _bars(data: Any, name: str, most: float | None, title: str) -> alt.Chart:
+def _bars(data: Any, name: str, most: float, title: str) -> alt.Chart:
     """One bar for each row, in the order of the column `order`."""
     return alt.Chart(data, width=420, height=alt.Step(26)).encode(
-        alt.X("bits:Q", title=title, scale=alt.Scale(domain=[0, most]) if most else alt.Undefined),
+        alt.X("bits:Q", title=title, scale=alt.Scale(domain=[0, most])),
         alt.Y(f"{name}:N", title=name.capitalize(), sort=alt.SortField("order"), axis=alt.Axis(labelLimit=300)),
     )
 
@@ -23,7 +21,7 @@ def quantities(data: Any) -> alt.LayerChart:
     >>> len(quantities(alt.NamedData("amounts")).layer)
     2
     """
-    bars = _bars(data, "quantity", 1, BITS)
+    bars = _bars(data, "quantity", 1, "Information (bits)")
     return themed(bars.mark_bar() + bars.mark_text(align="left", dx=5).encode(alt.Text("bits:Q", format=".3f")))
 
 
@@ -51,7 +49,7 @@ def subset(members: Any, relevance: Any) -> alt.VConcatChart:
     2
     """
     gauge = alt.Chart(relevance, width=420, height=24).mark_bar(color=ORANGE, size=20)
-    gauge = gauge.encode(alt.X("rel:Q", title="Rel (share of what all features tell)").scale(domain=[0, 1]))
+    gauge = gauge.encode(alt.X("rel:Q", title=REL).scale(domain=[0, 1]))
     bars = _bars(members, "feature", 0.5, "What the feature adds to the other ticked ones (bits)")
     bars = bars.transform_calculate(words="datum.bits > 0 ? format(datum.bits, '.3f') : 'redundant'")
-    return themed(gauge & (bars.mark_bar(color=BLUE) + bars.mark_text(align="left", dx=5).encode(text="words:N")))
+    return themed(gauge & (bars.mark_bar() + bars.mark_text(align="left", dx=5).encode(text="words:N")))

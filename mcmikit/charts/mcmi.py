@@ -5,7 +5,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from .theme import BLUE, GREY, INK, ORANGE, PALETTE, themed
+from .theme import BLUE, GREY, INK, ORANGE, PALETTE, REL, themed
 
 
 def phases() -> alt.LayerChart:
@@ -71,7 +71,7 @@ def search(scores: Any, steps: Any) -> alt.VConcatChart:
     climb = alt.Chart(steps, width=250, height=170, title="What the picks tell together").mark_line(point=True)
     climb = climb.encode(
         alt.X("step:O", title="Step").axis(labelAngle=0),
-        alt.Y("rel:Q", title="Rel (share of all information)").scale(domain=[0, 1]),
+        alt.Y("rel:Q", title=REL).scale(domain=[0, 1]),
         tooltip=[alt.Tooltip("label:N", title="Pick"), alt.Tooltip("rel:Q", title="Rel", format=".3f")],
     )
     picks = alt.Chart(steps, width=180, height=alt.Step(22), title="The picks").encode(
@@ -106,7 +106,7 @@ def two_features(X: pd.DataFrame, y: pd.Series, unit: str) -> alt.Chart:
     )
 
 
-def barcodes(levels: pd.DataFrame, y: pd.Series, level_title: str = "Bin") -> alt.FacetChart:
+def barcodes(levels: pd.DataFrame, y: pd.Series) -> alt.FacetChart:
     """Each sample as a column of its features' bins, grouped by class.
 
     >>> barcodes(pd.DataFrame({"a": [0, 1], "b": [1, 1]}), pd.Series(["ill", "well"])).data.shape
@@ -124,7 +124,7 @@ def barcodes(levels: pd.DataFrame, y: pd.Series, level_title: str = "Bin") -> al
         .encode(
             alt.X("sample:O", axis=None),
             alt.Y("feature:N", title="Feature", sort=None).axis(labelLimit=170),
-            alt.Color("level:O", title=level_title, scale=shades),
+            alt.Color("level:O", title="Bin", scale=shades),
         )
     )
     by_class = alt.Column("group:N", title="Samples, by class").header(orient="bottom", labelLimit=1000)

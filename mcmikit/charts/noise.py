@@ -5,7 +5,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 
-from .theme import BLUE, GREY, RED, WIDTH, themed
+from .theme import BLUE, GREY, RED, REL, WIDTH, themed
 
 LEAKY, HONEST = "selected on all samples", "selected inside the folds"
 
@@ -19,7 +19,7 @@ def noise_chart(tables: Any, n_tables: int) -> Any:
     numbers = alt.Scale(domain=list(range(1, n_tables + 1)))
     base = alt.Chart(tables).encode(alt.X("table:O", title="Table of noise (number)", scale=numbers).axis(labelAngle=0))
     share, size = alt.Scale(domain=[0, 1]), {"width": WIDTH // 2 - 80, "height": 200}
-    rel = base.mark_bar(color=GREY).encode(alt.Y("rel:Q", title="Rel (share of attainable bits)", scale=share))
+    rel = base.mark_bar(color=GREY).encode(alt.Y("rel:Q", title=REL, scale=share))
     accuracy = base.mark_bar().encode(
         alt.Y("accuracy:Q", title="Accuracy (share of samples right)", scale=share),
         alt.Color("how:N", title=None, scale=alt.Scale(domain=[LEAKY, HONEST], range=[RED, BLUE])).legend(orient="top"),

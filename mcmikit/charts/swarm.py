@@ -132,7 +132,7 @@ def dashboard() -> Any:
         y2=alt.datum(0),
         tooltip=[alt.Tooltip("feature:N", title="Feature"), alt.Tooltip("share:Q", title="In use", format=".0%")],
     ).properties(width=400, height=130, title="How often each feature is in use")
-    fit = predictions_chart(alt.NamedData("predictions"), "target's units")
+    fit = predictions_chart(alt.NamedData("predictions"), "Observed (target's units)", "Predicted (same units)")
     fit = fit.properties(width=220, height=130, title="The ringed subset, in the search's folds")
     panels = alt.concat(swarm, convergence, usage, fit, columns=2, spacing=14).resolve_scale(color="independent")
     return themed(panels.add_params(low, high, candidates, budget))

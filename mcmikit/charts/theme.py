@@ -12,8 +12,10 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW = (
 )  # fmt: skip
 GREY = "#999999"
 PALETTE = [BLUE, ORANGE, GREEN, PURPLE, SKY, RED, GREY, YELLOW]
+SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-left"]
 INK = "#777777"  # as readable on black as on white; a live chart swaps it for the page's text colour
 WIDTH = 720  # the widest that a row of panels should be, so that it fits a laptop unscaled
+REL = "Rel (share of all features' bits)"
 
 _FAINT = "#88888833"
 _LABELS = {"labelColor": INK, "titleColor": INK, "labelFontSize": 12, "titleFontSize": 12}

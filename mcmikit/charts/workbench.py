@@ -6,8 +6,8 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-from .evidence import SHAPES
-from .theme import BLUE, PALETTE, themed
+from .fronts import predictions_chart
+from .theme import BLUE, PALETTE, SHAPES, themed
 
 _MOST_COLOURS = 20
 
@@ -75,12 +75,7 @@ def roc_chart(curves: pd.DataFrame) -> Any:
 def predicted_chart(observed: pd.Series, predicted: pd.Series, name: str) -> Any:
     """Held-out predictions of a response, with the line on which perfect ones would lie."""
     rows = pd.DataFrame({"observed": observed.to_numpy(), "predicted": predicted.to_numpy()})
-    ends = [float(rows.min().min()), float(rows.max().max())]
-    x = alt.X("observed:Q", title=f"Observed {name}", scale=alt.Scale(zero=False))
-    y = alt.Y("predicted:Q", title=f"Predicted {name}, held out", scale=alt.Scale(zero=False))
-    ideal = alt.Chart(pd.DataFrame({"observed": ends, "predicted": ends})).mark_line(strokeDash=[4, 3], color="grey")
-    points = alt.Chart(rows).mark_circle(size=45, aria=False)
-    return themed((ideal.encode(x, y) + points.encode(x, y)).properties(width=280, height=280))
+    return predictions_chart(rows, f"Observed {name}", f"Predicted {name}, held out").properties(width=280, height=280)
 
 
 def marker_chart(values: pd.DataFrame, target: pd.Series, has_classes: bool, units: list[str]) -> Any:

@@ -6,14 +6,14 @@ import altair as alt
 import ipywidgets as w
 import numpy as np
 
-from ..charts.fronts import NAMES, held_out_curves
+from ..charts.fronts import held_out_curves
 from ..datasets import load_sample
 from ..evaluation.experiment import HeldOutFront, held_out_front
 from ..selection.mcmopso import MCMOPSO
 from .job import Job
 from .lab import Lab
 from .live_chart import LiveChart
-from .phase_one import RESPONSES
+from .shared_controls import RESPONSES, search_menu
 
 
 class HeldOutLab(Lab):
@@ -27,7 +27,7 @@ class HeldOutLab(Lab):
         box = {"indent": False, "layout": {"width": "auto", "margin": "2px 12px"}}
         controls = {
             "data": w.Dropdown(options=list(RESPONSES), value=data, description="Data"),
-            "search": w.Dropdown(options=[(label, name) for name, label in NAMES.items()], description="Algorithm"),
+            "search": search_menu(),
             "polish": w.Checkbox(description="Polish", **box),
             "noise": w.Checkbox(description="Replace the features with noise", **box),
         }

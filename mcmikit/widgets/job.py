@@ -83,26 +83,26 @@ class Job(w.VBox):
         self.add_class("mcmikit-job")
         self._enter("idle")
         for control in self.controls.values():
-            control.observe(lambda _change: self._on_loop(self._settings_changed), "value")
+            control.observe(lambda _change: self.soon(self._settings_changed), "value")
 
     def start(self) -> Self:
         """Start again, at full speed. Awaiting the job waits until it ends or pauses, and raises if it failed."""
-        self._on_loop(self._begin, False, inf)
+        self.soon(self._begin, False, inf)
         return self
 
     def run(self) -> None:
         """Go on if paused, and otherwise start again, at the reader's pace."""
-        self._on_loop(lambda: (self._allow if self.state == "paused" else self._begin)(True, inf))
+        self.soon(lambda: (self._allow if self.state == "paused" else self._begin)(True, inf))
 
     def step(self) -> None:
         """Draw one more snapshot, and pause."""
-        self._on_loop(self._step)
+        self.soon(self._step)
 
     def pause(self) -> None:
-        self._on_loop(lambda: self._allow(False, 0) if self.state == "running" else None)
+        self.soon(lambda: self._allow(False, 0) if self.state == "running" else None)
 
     def stop(self) -> None:
-        self._on_loop(self._stop)
+        self.soon(self._stop)
 
     def say(self, text: str, kind: str = "note") -> None:
         """Show a sentence below the buttons. `kind` is "note", "warning" or "error"."""
@@ -120,8 +120,8 @@ class Job(w.VBox):
         if self.error:
             raise JobFailed(_sentence(self.error)) from self.error
 
-    def _on_loop(self, action: Callable[..., object], *args: Any) -> None:
-        """JupyterLab can deliver clicks on a thread of their own, so every request moves to the cell's loop."""
+    def soon(self, action: Callable[..., object], *args: Any) -> None:
+        """Act on the cell's event loop, where jobs draw. JupyterLab can deliver clicks on a thread of their own."""
         here = None
         with suppress(RuntimeError):
             here = asyncio.get_running_loop()

@@ -17,9 +17,8 @@ from ..selection.mcmopso import MCMOPSO
 from .job import Job
 from .lab import Lab
 from .live_chart import LiveChart
+from .shared_controls import RANKINGS, RESPONSES
 
-RESPONSES = {"arabidopsis_cold": "log2_hours", "gasoline": "octane"}
-RANKINGS = {"mRMR": "mrmr", "mRMR by F and r": "mrmr_f"}
 _MOST_COMPONENTS = 12
 
 

@@ -5,6 +5,10 @@ from typing import Any
 import ipywidgets as w
 
 from ..binning import BINNINGS
+from ..charts.fronts import SEARCH_NAMES
+
+RESPONSES = {"arabidopsis_cold": "log2_hours", "gasoline": "octane"}  # the sample sets whose target is a quantity
+RANKINGS = {"mRMR": "mrmr", "mRMR by F and r": "mrmr_f"}
 
 
 def binning_controls() -> dict[str, Any]:
@@ -17,3 +21,12 @@ def binning_controls() -> dict[str, Any]:
     binning = w.Dropdown(options=list(BINNINGS), value="quantile", description="Binning")
     binning.observe(lambda change: setattr(bins, "disabled", change.new == "sd"), "value")  # "sd" always makes three
     return {"bins": bins, "binning": binning}
+
+
+def search_menu() -> w.Dropdown:
+    """The control for MCMOPSO's argument `search`.
+
+    >>> search_menu().value
+    'cmopso'
+    """
+    return w.Dropdown(options=[(label, name) for name, label in SEARCH_NAMES.items()], description="Algorithm")

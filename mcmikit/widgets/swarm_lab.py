@@ -10,7 +10,6 @@ import ipywidgets as w
 import numpy as np
 import pandas as pd
 
-from ..charts.fronts import NAMES
 from ..charts.swarm import dashboard
 from ..charts.theme import GREEN, ORANGE, PURPLE, RED, SKY
 from ..datasets import load_sample
@@ -20,7 +19,7 @@ from ..selection.mcmopso import MCMOPSO
 from .job import Job, button, row
 from .lab import Lab
 from .live_chart import Click, LiveChart
-from .phase_one import RANKINGS, RESPONSES
+from .shared_controls import RANKINGS, RESPONSES, search_menu
 
 _OWN = "your X and y"
 _PIN_COLOURS = (ORANGE, GREEN, PURPLE, SKY)
@@ -71,9 +70,9 @@ class SwarmLab(Lab):
         self.details.add_class("tex2jax_ignore").add_class("mathjax_ignore")
         controls = _controls([_OWN] * (X is not None) + list(RESPONSES))
         job = Job(self._search, self._draw, controls, progress=_progress, pace=0.04)
-        self.chart.on_click(partial(job._on_loop, self._clicked))
+        self.chart.on_click(partial(job.soon, self._clicked))
         actions = {"Pin this run": self.pin, "Clear pins": self.clear_pins}
-        pinning = row(*(button(label, partial(job._on_loop, action)) for label, action in actions.items()))
+        pinning = row(*(button(label, partial(job.soon, action)) for label, action in actions.items()))
         grid = w.GridBox(
             list(controls.values()), layout={"grid_template_columns": "repeat(auto-fit, minmax(max(250px, 30%), 1fr))"}
         )
@@ -203,7 +202,7 @@ def _controls(sets: list[str]) -> dict[str, Any]:
     first = {
         "data": w.Dropdown(options=sets, description="Data"),
         "prefilter": w.Dropdown(options=[*RANKINGS.items(), ("none: all features", "")], description="Phase 1"),
-        "search": w.Dropdown(options=[(label, name) for name, label in NAMES.items()], description="Algorithm"),
+        "search": search_menu(),
         "n_particles": w.IntSlider(paper.n_particles, min=10, max=300, step=10, description="Particles"),
         "n_iterations": w.IntSlider(paper.n_iterations, min=10, max=600, step=10, description="Iterations"),
         "random_state": w.IntSlider(0, max=30, description="Seed"),

@@ -1,15 +1,11 @@
 """The five steps, and which results each control outdates."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import ipywidgets as w
-
-from ...bundled import folder
 from ...charts.evidence import to_img
 from ...datasets import sheet_names
 from ...inputs import some
@@ -17,19 +13,14 @@ from ...report import page
 from ...report.analysis import Analysis, Stage, stages
 from ...report.overview import Overview
 from ...report.settings import Reading
-from ..job import button, row
+from ..job import row
 from ..lab import Lab
-from .form import Form, menu, number, offer
+from .form import Form, offer
 from .scoring import Scoring
-from .step import Step, says
+from .step import Step
+from .tabs import Tabs
 from .take_away import TakeAway
 from .transfer import Download, FileChoice, passing_folder
-
-_TITLES = ("1 Read", "2 Look and prepare", "3 Select", "4 Judge", "5 Take away", "New samples")
-_BINDER = (
-    "This notebook runs on Binder, a public service. Upload nothing confidential. "
-    "Uploads and results are erased when it idles, so download what you want to keep."
-)
 
 
 class Workbench(Lab):
@@ -52,22 +43,19 @@ class Workbench(Lab):
         self.read, self.look = Step(self._read, self._draw_reading), Step(self._look, self._draw_overview)
         self.select = Step(self._select, self._draw_analysis, "Select and judge", _share_done)
         self.permute = Step(self._permute, self._draw_test, "Test", _share_done)
-        self.plot, self._files = Step(self._plot, self._draw_plot), TakeAway(self._download, lambda: self.analysis)
+        self.plot, self.take_away = Step(self._plot, self._draw_plot), TakeAway(self._download, lambda: self.analysis)
         self.scoring = Scoring(self._uploads, self._download, lambda: self.analysis.panel if self.analysis else None)
-        self._colour = menu("Colour by")
-        self._permutations, self._estimate = number("Permutations", 199, 19, 9999), w.HTML()
-        self._verdict, self._evidence, self._read_notes = w.HTML(), w.HTML(), w.HTML()
-        self._set_aside = button("Remove it from the features", self._remove_giveaways)
         super().__init__(self.read, controls=row())
-        self.tabs = w.Tab(self._pages(), titles=_TITLES)
+        self.tabs = Tabs(self)
         self.children = [self.tabs, self._download]
         self.data.choose(path)
         self.sheet.choose(samples)
 
-        stages_of = {"data": self.data, "samples": self.sheet} | self.form.reading | self.form.controls
-        for name, control in (stages_of | {"colour": self._colour, "permutations": self._permutations}).items():
+        files = {"data": self.data, "samples": self.sheet}
+        views = {"colour": self.tabs.colour, "permutations": self.tabs.permutations}
+        for name, control in (files | self.form.reading | self.form.controls | views).items():
             control.observe(partial(self._noticed, name), "value")
-        self._show_state()
+        self.tabs.show_state()
         if path is not None:
             self.read.start()
 
@@ -78,64 +66,6 @@ class Workbench(Lab):
             await step
         if run and self.overview:
             await self.select.start()
-
-    def _pages(self) -> list[w.VBox]:
-        form = self.form
-        self._arranging = w.VBox(
-            [
-                form.row("target", "task", "positive"),
-                form.row("leave_out"),
-                form.row("qc", "max_rsd", "groups"),
-                form.row("covariates", "adjust"),
-                form.row("to_features"),
-                form.row("to_samples", "missing"),
-                says("Covariates, such as batch or age, are what the panel must beat. To make a feature the target "
-                      "or a covariate, first name it under Not features."),
-            ]
-        )  # fmt: skip
-        self._plot_box = w.VBox([self._colour, self.plot, self.plot.result])
-        luck = "Could it be luck? The permutation test repeats everything on shuffled targets."
-        testing = says(luck), row(self._permutations, self._estimate), self.permute, self.permute.result
-        self._judged = w.VBox([self._verdict, *testing, self._evidence])
-        self._waiting = [says("") for _ in range(4)]
-        pages = [
-            [
-                *[says(_BINDER, "caution")] * any(name.startswith("BINDER_") for name in os.environ),
-                self.data,
-                self.sheet,
-                button("Use the practice file", self._use_practice_file),
-                form.row(*form.reading),
-                self.read,
-                self.read.result,
-                self._arranging,
-                self.look,
-                self._read_notes,
-            ],
-            [
-                form.row("max_missing", "normalise", "reference", "logs"),
-                self._waiting[0],
-                self.look.message,
-                self.look.result,
-                self._set_aside,
-                self._plot_box,
-            ],
-            [
-                form.row("method", "k", "keep"),
-                form.row("cv", "n_subsamples", "random_state"),
-                self._waiting[1],
-                self.select,
-                self.select.result,
-            ],
-            [self._waiting[2], self._judged],
-            [self._waiting[3], self._files],
-        ]
-        for at, parts in enumerate(pages[:-1], 1):
-            parts.append(button(f"Next: {_TITLES[at][2:]}", lambda at=at: setattr(self.tabs, "selected_index", at)))  # type: ignore[misc]
-        boxes = [*map(w.VBox, pages), self.scoring]
-        for box in boxes:
-            for part in (part for part in box.children if isinstance(part, w.Button)):
-                part.layout.align_self = "flex-start"
-        return boxes
 
     @contextmanager
     def _quietly(self) -> Iterator[None]:
@@ -156,7 +86,7 @@ class Workbench(Lab):
             self.plot.start()
             return
         self.permute.clear()
-        self._files.step.clear()
+        self.take_away.step.clear()
         if name == "permutations":
             if self.analysis:
                 self._take(replace(self.analysis, test=None))
@@ -166,7 +96,7 @@ class Workbench(Lab):
         if name not in self.form.selecting:
             self.look.clear()
             self.plot.clear()
-            self.overview, self._read_notes.value = None, ""
+            self.overview, self.tabs.read_notes.value = None, ""
         with self._quietly():
             self.form.logs_are_chosen |= name == "logs"
             if name == "data":
@@ -183,7 +113,7 @@ class Workbench(Lab):
             elif name in self.form.arranging:
                 self._arrange()
             self.form.enable()
-        self._show_state()
+        self.tabs.show_state()
 
     def _arrange(self) -> None:
         if self.reading:
@@ -194,22 +124,6 @@ class Workbench(Lab):
                 self.look.start()
             else:
                 self.look.say("Choose the target: what the markers should predict.")
-
-    def _show_state(self) -> None:
-        shown = {
-            self._arranging: self.reading,
-            self._plot_box: self.overview,
-            self._set_aside: self.overview and self.overview.giveaways,
-            self.select: self.overview,
-            self._judged: self.analysis,
-            self._files: self.analysis,
-        }
-        for part, condition in shown.items():
-            part.layout.display = None if condition else "none"
-        first = "" if self.overview else "This needs data and a target that work: see steps 1 and 2."
-        later = first or ("" if self.analysis else "There are no results for these settings yet: run step 3.")
-        for place, words in zip(self._waiting, (first, first, later, later), strict=True):
-            place.value = words and page.fragment(page.text(words))
 
     def _read(self) -> Iterator[tuple[Reading, list[str], bool]]:
         """The sheets come first, so that another can be chosen if this one is no table."""
@@ -229,7 +143,7 @@ class Workbench(Lab):
                 self.read.write(page.as_read(reading.data))
                 self.form.offer_qc(reading.data)
                 self._arrange()
-        self._show_state()
+        self.tabs.show_state()
 
     def _look(self) -> Iterator[Overview]:
         assert self.reading
@@ -240,29 +154,21 @@ class Workbench(Lab):
         with self._quietly():
             self.form.follow(overview)
             columns = [name for name, column in overview.data.samples.items() if column.nunique() > 1]
-            offer(self._colour, [(str(overview.settings.target), None), *((name, name) for name in columns)])
+            offer(self.tabs.colour, [(str(overview.settings.target), None), *((name, name) for name in columns)])
         notes = page.items(note for note in overview.data.notes if note not in before)
-        self._read_notes.value = page.fragment(page.text(" ".join(overview.facts[:2])), notes)
+        self.tabs.read_notes.value = page.fragment(page.text(" ".join(overview.facts[:2])), notes)
         self.look.write(page.summary(overview))
-        self._set_aside.description = f"Remove {some(overview.giveaways, 2)} from the features"
-        self._show_state()
+        self.tabs.set_aside.description = f"Remove {some(overview.giveaways, 2)} from the features"
+        self.tabs.show_state()
         self.plot.start()
-
-    def _use_practice_file(self) -> None:
-        self.sheet.choose(None)
-        self.data.choose(folder("data_samples") / "practice_messy.csv")
-
-    def _remove_giveaways(self) -> None:
-        names = self.form.controls["to_samples"]
-        names.value = "\n".join([names.value, *(self.overview.giveaways if self.overview else [])]).strip()
 
     def _plot(self) -> Iterator[Any]:
         assert self.overview
-        yield to_img(self.overview.pca(self._colour.value))
+        yield to_img(self.overview.pca(self.tabs.colour.value))
 
     def _draw_plot(self, picture: str) -> None:
         self.plot.write(picture)
-        self._show_state()
+        self.tabs.show_state()
 
     def _select(self) -> Iterator[Any]:
         assert self.overview
@@ -278,12 +184,12 @@ class Workbench(Lab):
     def _draw_analysis(self, snapshot: Any) -> None:
         if not isinstance(snapshot, Stage):
             self.permute.clear()
-            self._evidence.value = page.fragment(snapshot[1])
+            self.tabs.evidence.value = page.fragment(snapshot[1])
             self._take(snapshot[0])
 
     def _permute(self) -> Iterator[Any]:
         assert self.analysis
-        for analysis in self.analysis.permutations(self._permutations.value):
+        for analysis in self.analysis.permutations(self.tabs.permutations.value):
             done, total = analysis.progress
             yield Stage(f"Permutation {done} of {total}", analysis.progress)
         yield analysis, page.permutations(analysis)
@@ -297,13 +203,13 @@ class Workbench(Lab):
         is_new, self.analysis = (analysis and analysis.panel) is not (self.analysis and self.analysis.panel), analysis
         if analysis:
             self.select.write(page.selection(analysis))
-            self._verdict.value = self.select.result.value
-            self._estimate.value = f"will take about {_duration(analysis.seconds * self._permutations.value)}"
+            self.tabs.verdict.value = self.select.result.value
+            self.tabs.estimate.value = f"will take about {_duration(analysis.seconds * self.tabs.permutations.value)}"
         else:
-            self._verdict.value = self._evidence.value = ""
+            self.tabs.verdict.value = self.tabs.evidence.value = ""
         if is_new and not self.scoring.panel.value:
             self.scoring.refresh()
-        self._show_state()
+        self.tabs.show_state()
 
 
 def _share_done(snapshot: Any) -> tuple[float, str]:

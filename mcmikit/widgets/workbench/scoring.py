@@ -10,7 +10,7 @@ from ...report import page
 from ...report.files import to_csv
 from ...report.panel import Panel, load_panel
 from ..job import button
-from .step import Step
+from .step import Step, says
 from .transfer import Download, FileChoice
 
 _ROWS_SHOWN = 200
@@ -33,7 +33,7 @@ class Scoring(w.VBox):
             "lacks, add a sample sheet with them."
         )
         parts = self.panel, self.new, self.sheet, self.step, self._save, self.step.result
-        super().__init__([w.HTML(page.fragment(page.text(how))), *parts])
+        super().__init__([says(how), *parts])
         for choice in parts[:3]:
             choice.observe(lambda _change: self.step.soon(self.refresh), "value")
 

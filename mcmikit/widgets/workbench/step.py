@@ -1,6 +1,5 @@
 """A job of the workbench, whose results can be outdated."""
 
-from collections.abc import Callable
 from typing import Any
 
 import ipywidgets as w
@@ -29,7 +28,3 @@ class Step(Job):
         self.say("")
         self.error, self.snapshot, self.bar.value, self.status.value, self.result.value = None, None, 0, "", ""
         self._enter("idle")
-
-    def soon(self, action: Callable[..., object], *args: Any) -> None:
-        """Act on the event loop, where jobs draw, so that no drawing can come between."""
-        self._on_loop(action, *args)
