@@ -35,7 +35,9 @@ def bins(data: Any, value_title: str) -> alt.VConcatChart:
     values = samples.mark_tick(thickness=2, size=26, opacity=1).encode(
         alt.X("value:Q", title=value_title), alt.Color("bin:N", title="Bin")
     )
-    counts = samples.mark_text(fontSize=16).encode(alt.X("bin:O", title="Bin").axis(labelAngle=0), text="count():Q")
+    counts = samples.mark_text(fontSize=16).encode(
+        alt.X("bin:O", title="Bin (0 is the lowest)").axis(labelAngle=0), text="count():Q"
+    )
     return themed(
         values.properties(title="What was measured: one tick a sample")
         & counts.properties(title="What information sees: samples in each bin")

@@ -63,7 +63,9 @@ def search(scores: Any, steps: Any) -> alt.VConcatChart:
     when = alt.Color("when:N", title=None).scale(domain=["latest step", "earlier steps"], range=[BLUE, GREY])
     curves = alt.Chart(scores, width=380, height=170, title="What each candidate would add").mark_line()
     curves = curves.encode(
-        alt.X("rank:Q", title="Candidates, best first (rank)").scale(type="log").axis(values=[1, 10, 100, 1e3, 1e4]),
+        alt.X("rank:Q", title="Candidates, best first (rank, log scale)")
+        .scale(type="log")
+        .axis(values=[1, 10, 100, 1e3, 1e4]),
         alt.Y("bits:Q", title="Score (bits)"),
         when.legend(orient="top-right"),
         detail="step:O",
@@ -119,11 +121,11 @@ def barcodes(levels: pd.DataFrame, y: pd.Series) -> alt.FacetChart:
     )
     shades = alt.Scale(range=[BLUE, "#bbbbbb", ORANGE]) if cells["level"].nunique() == 3 else alt.Scale(range=PALETTE)
     tiles = (
-        alt.Chart(cells, width=alt.Step(440 / len(y)), height=alt.Step(22))
+        alt.Chart(cells, width=alt.Step(360 / len(y)), height=alt.Step(22))
         .mark_rect()
         .encode(
             alt.X("sample:O", axis=None),
-            alt.Y("feature:N", title="Feature", sort=None).axis(labelLimit=170),
+            alt.Y("feature:N", title="Feature", sort=None).axis(labelLimit=300, maxExtent=320),
             alt.Color("level:O", title="Bin", scale=shades),
         )
     )

@@ -22,7 +22,9 @@ def noise_chart(tables: Any, n_tables: int) -> Any:
     rel = base.mark_bar(color=GREY).encode(alt.Y("rel:Q", title=REL, scale=share))
     accuracy = base.mark_bar().encode(
         alt.Y("accuracy:Q", title="Accuracy (share of samples right)", scale=share),
-        alt.Color("how:N", title=None, scale=alt.Scale(domain=[LEAKY, HONEST], range=[RED, BLUE])).legend(orient="top"),
+        alt.Color("how:N", title=None, scale=alt.Scale(domain=[LEAKY, HONEST], range=[RED, BLUE])).legend(
+            orient="bottom"
+        ),
         tooltip=[alt.Tooltip("accuracy:Q", title="Accuracy", format=".2f")],
     )
     coin = alt.Chart(pd.DataFrame({"accuracy": [0.5]})).encode(y="accuracy:Q")
@@ -31,5 +33,5 @@ def noise_chart(tables: Any, n_tables: int) -> Any:
         alt.hconcat(
             rel.properties(title="What the search says", **size),
             alt.layer(accuracy, *truth).properties(title="What cross-validation says", **size),
-        )
+        ).resolve_scale(color="independent")  # keeps the legend with its own panel
     )

@@ -59,12 +59,13 @@ def flock(height: Callable[[np.ndarray], np.ndarray]) -> Any:
     )
     descent = alt.Chart(alt.NamedData("descent"), width=230, height=280, title="The best place so far").mark_line()
     descent = descent.encode(
-        alt.X("iteration:Q", title="Iteration").axis(tickMinStep=1), alt.Y("height:Q", title="Height (no unit)")
+        alt.X("iteration:Q", title="Iteration").axis(labelExpr="datum.value % 1 ? '' : datum.value"),
+        alt.Y("height:Q", title="Height (no unit)"),
     )
     return themed(above.properties(width=280, height=280, title="From above; the ring is the leader") | descent)
 
 
-def schedules(n_iterations: int = 300) -> Any:
+def schedules() -> Any:
     """The MCMOPSO paper's Figures 2 and 3, with plain MOPSO and with c₂ as Equation 12 prints it.
 
     >>> len(schedules().hconcat)
@@ -75,7 +76,7 @@ def schedules(n_iterations: int = 300) -> Any:
     lines = [dict(zip(kinds, pair, strict=False)) for pair in zip(CMOPSO.at(done), MOPSO.at(done), strict=True)]
     lines[2][kinds[2]] = 2 * CMOPSO.at(0)[2] - CMOPSO.at(done)[2]
     panels = [
-        alt.Chart(pd.DataFrame(values).assign(iteration=done * n_iterations).melt("iteration"), title=title)
+        alt.Chart(pd.DataFrame(values).assign(iteration=done * 300).melt("iteration"), title=title)
         .mark_line()
         .encode(
             alt.X("iteration:Q", title="Iteration"),
@@ -118,8 +119,8 @@ def dashboard() -> Any:
         front.mark_circle(size=80, opacity=1, cursor="pointer").encode(tooltip=tips),
     ).properties(name="swarm", width=400, height=210, title="The swarm (grey) and its front (blue): click a point")
 
-    tried = alt.X("tried:Q", title="Subsets tried").scale(domain=[0, budget], nice=False).axis(format="~s", tickCount=4)
-    lowest = y.title("Lowest search RMSE").scale(type="log", domainMin=low, nice=False, clamp=True)
+    tried = alt.X("tried:Q", title="Subsets tried").scale(domain=[0, budget], nice=False).axis(format=",d", tickCount=4)
+    lowest = y.title("Lowest search RMSE (same units)").scale(type="log", domainMin=low, nice=False, clamp=True)
     convergence = alt.layer(
         named("pinned_history").mark_line(strokeWidth=1.5).encode(tried, lowest, colour, detail="pin:N"),
         named("history").mark_line().encode(tried, lowest),

@@ -13,7 +13,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW = (
 GREY = "#999999"
 PALETTE = [BLUE, ORANGE, GREEN, PURPLE, SKY, RED, GREY, YELLOW]
 SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-left"]
-INK = "#777777"  # as readable on black as on white; a live chart swaps it for the page's text colour
+INK = "#444444"  # for pictures, which have a white ground; a live chart swaps it for the page's text colour
 WIDTH = 720  # the widest that a row of panels should be, so that it fits a laptop unscaled
 REL = "Rel (share of all features' bits)"
 
@@ -79,25 +79,25 @@ def themed(chart: Any) -> Any:
     return copy
 
 
-def to_svg(chart: Any, background: str = "white") -> str:
+def to_svg(chart: Any) -> str:
     """The chart as the text of an SVG file.
 
     >>> to_svg(alt.Chart().mark_point())[:4]
     '<svg'
     """
-    return vl_convert.vegalite_to_svg(themed(chart).to_dict() | {"background": background})
+    return vl_convert.vegalite_to_svg(themed(chart).to_dict() | {"background": "white"})
 
 
-def to_png(chart: Any, scale: float = 2, background: str = "white") -> bytes:
+def to_png(chart: Any, scale: float = 2) -> bytes:
     """The chart as the bytes of a PNG file, with `scale` pixels for each of the chart's.
 
     >>> to_png(alt.Chart().mark_point())[1:4]
     b'PNG'
     """
-    return vl_convert.vegalite_to_png(themed(chart).to_dict() | {"background": background}, scale=scale)
+    return vl_convert.vegalite_to_png(themed(chart).to_dict() | {"background": "white"}, scale=scale)
 
 
 def page_picture(chart: Any) -> tuple[bytes, int]:
-    """A sharp PNG for a light or a dark page, and the width at which to show it."""
-    png = to_png(chart, background="transparent")
+    """A sharp PNG, and the width at which to show it. No ink suits both themes, so it keeps its white ground."""
+    png = to_png(chart)
     return png, int.from_bytes(png[16:20]) // 2  # the header holds the width, which `to_png` doubled

@@ -35,7 +35,7 @@ def pca_chart(scores: pd.DataFrame, shares: np.ndarray, colour: pd.Series) -> An
     rows = scores.assign(sample=scores.index.astype(str), label=_as_labels(colour)).reset_index(drop=True)
     points = alt.Chart(rows.assign(amount=colour.to_numpy(float, na_value=np.nan)) if is_graded else rows).encode(
         alt.X("pc1:Q", title=f"Component 1 ({shares[0]:.0%} of the variance)"),
-        alt.Y("pc2:Q", title=f"Component 2 ({shares[1]:.0%})"),
+        alt.Y("pc2:Q", title=f"Component 2 ({shares[1]:.0%} of the variance)"),
         alt.Color("amount:Q", title=str(colour.name)) if is_graded else _colour(rows.label, str(colour.name)),
         tooltip=["sample:N", "label:N"],
     )
@@ -43,7 +43,8 @@ def pca_chart(scores: pd.DataFrame, shares: np.ndarray, colour: pd.Series) -> An
         points = points.encode(alt.Shape("label:N", title=str(colour.name), scale=alt.Scale(range=SHAPES)))
     farthest = rows.loc[np.hypot(rows.pc1, rows.pc2).nlargest(1).index]
     names = alt.Chart(farthest).mark_text(dy=-11, limit=120).encode(x="pc1:Q", y="pc2:Q", text="sample:N")
-    return themed((points.mark_point(filled=True, size=60, opacity=0.85, aria=False) + names).properties(height=280))
+    marks = points.mark_point(filled=True, size=60, opacity=0.85, aria=False)
+    return themed((marks + names).properties(height=280, title="PCA: similar samples lie close together"))
 
 
 def confusion_chart(confusion: pd.DataFrame) -> Any:
@@ -59,7 +60,7 @@ def confusion_chart(confusion: pd.DataFrame) -> Any:
     ink = alt.condition("datum.share > 0.55", alt.value("white"), alt.value("black"))
     layers = base.mark_rect().encode(shade), base.mark_text().encode(text="count:Q", color=ink)
     side = alt.Step(max(26, 150 // len(labels)))
-    return themed(alt.layer(*layers).properties(width=side, height=side))
+    return themed(alt.layer(*layers).properties(width=side, height=side, title="Held-out samples (count)"))
 
 
 def roc_chart(curves: pd.DataFrame) -> Any:
@@ -69,7 +70,8 @@ def roc_chart(curves: pd.DataFrame) -> Any:
     y = alt.Y("sensitivity:Q", title="Sensitivity")
     chance = alt.Chart(pd.DataFrame({"false_positive_rate": [0, 1], "sensitivity": [0, 1]})).encode(x, y)
     lines = alt.Chart(rows).mark_line().encode(x, y, _colour(rows.label, "Class"), order="order:Q")
-    return themed((chance.mark_line(strokeDash=[4, 3], color="grey") + lines).properties(width=220, height=220))
+    guessing = chance.mark_line(strokeDash=[4, 3], color="grey")
+    return themed((guessing + lines).properties(width=220, height=220, title="ROC curve; the diagonal is guessing"))
 
 
 def predicted_chart(observed: pd.Series, predicted: pd.Series, name: str) -> Any:
@@ -89,7 +91,10 @@ def marker_chart(values: pd.DataFrame, target: pd.Series, has_classes: bool, uni
         base = alt.Chart(rows.dropna())
         points = base.mark_circle(size=22, opacity=0.7, aria=False)
         if has_classes:
-            x, middle = alt.X("label:N", title=None, axis=_upright(rows.label.unique())), alt.XOffsetDatum(0)
+            x, middle = (
+                alt.X("label:N", title=str(target.name), axis=_upright(rows.label.unique())),
+                alt.XOffsetDatum(0),
+            )
             spread = alt.XOffset("jitter:Q", scale=alt.Scale(domain=[-1.4, 1.4]))
             panel = points.encode(x, y, spread, _colour(rows.label, "").legend(None))
             if is_number:

@@ -15,7 +15,9 @@ from ...report.settings import METHODS, Settings, make_selector, size_parameter
 from ..job import row
 
 _AUTO = ("automatic", None)
-_TITLES = {"panel": "PanelSelector (recommended)", "mrmr": "mRMR", "mim": "information gain", "fisher": "Fisher"}
+_TITLES = {"panel": "PanelSelector (recommended)", "mim": "InfoGain"} | {
+    name.lower(): name for name in ("GainRatio", "Chi2", "Fisher", "mRMR", "maxMIFS")
+}
 _LIKE_A_TARGET = re.compile(r"(?i)\b(class|status|treatment|tissue|diagnosis|phenotype|target|label|condition)\b")
 _FEATURES_OFFERED = 10  # from each end of the table, where a numeric target usually stands
 _MOST_TICKS = 40
