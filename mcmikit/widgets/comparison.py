@@ -51,7 +51,7 @@ class ComparisonLab(Lab):
         groups = {"Each gene alone": ALONE, "Genes together": ("MCMI", *TOGETHER), "Models": PAPER_MODELS}
         ticks = {name: _tick(name) for names in groups.values() for name in names}
         rows = [
-            row(w.Label(f"{label}:", layout={"width": "110px"}), *map(ticks.get, of)) for label, of in groups.items()
+            row(w.Label(f"{label}:", layout={"width": "125px"}), *map(ticks.get, of)) for label, of in groups.items()
         ]
         self._layout_drawn: tuple[Any, ...] = ()
         self.chart = LiveChart(alt.Chart(alt.NamedData("curves")).mark_point())
