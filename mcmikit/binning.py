@@ -7,9 +7,10 @@ import numpy as np
 
 from .inputs import FEW_VALUES, MISSING, Table, check_choice, check_count
 from .kernels import planes as kernels
+from .kernels.bins import INFINITE, QUANTILE, SD, UNIFORM, code_bins
 from .threads import share
 
-BINNINGS = {"quantile": kernels.QUANTILE, "uniform": kernels.UNIFORM, "sd": kernels.SD}
+BINNINGS = {"quantile": QUANTILE, "uniform": UNIFORM, "sd": SD}
 _TILE_BYTES = 1 << 19
 
 
@@ -76,17 +77,14 @@ def to_planes(table: Table, bins: int, binning: str, missing: str) -> tuple[np.n
 
     def code(first: int, tile: np.ndarray) -> None:
         room = np.empty(len(planes), tile.dtype), np.empty(planes.shape[2], np.int64)
-        if n_many := kernels.code_few_valued(tile.reshape(-1), n, first, low, limits, *room, planes, n_levels):
-            many = (n_levels[first : first + len(tile)] == kernels.MANY_VALUED).nonzero()[0]
-            flat = np.empty(n_many * n + 64)
-            values = flat[:-64].reshape(n_many, n)
-            values[:] = tile if n_many == len(tile) else tile[many]
-            kernels.code_bins(flat, np.sort(values), first + many, bins, BINNINGS[binning], is_low, planes, n_levels)
+        if kernels.code_few_valued(tile.reshape(-1), n, first, low, limits, *room, planes, n_levels):
+            values = _read_only(tile.astype(float, copy=False))
+            code_bins(values, first, bins, BINNINGS[binning], is_low, planes, n_levels)
 
     table = narrowed(table)
     for_tiles(table, code, 0.08 if isinstance(table.source, np.ndarray) and table.source.itemsize == 1 else 1)
-    if n_levels.min() == kernels.INFINITE:
-        table.refuse_infinity(np.flatnonzero(n_levels == kernels.INFINITE))
+    if n_levels.min() == INFINITE:
+        table.refuse_infinity(np.flatnonzero(n_levels == INFINITE))
     return planes, n_levels
 
 

@@ -5,37 +5,18 @@ a run of rows (word, mask, end), whose last row has a nonzero end. `groups` are 
 feature conditioned on. One that holds a single class adds nothing, now or after any split, so it is left out.
 """
 
-# numba has its own rules for integers and for calls of intrinsics.
-# mypy: disable-error-code="assignment, call-arg, return-value"
-
-from typing import Any
+# numba has its own rules for integers.
+# mypy: disable-error-code="assignment, return-value"
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
 from .jit import kernel, lean_kernel
+from .vectors import look_up, popcount
 
 REDUNDANCY, INTERACTION, JOINT = range(3)
 SUM, MEAN, MIN = range(3)
 OUT = 1 - (1 << 63)  # the tally of a feature that is no candidate
 _LANES, _CHUNK = 512, 32
-
-
-@intrinsic
-def _popcount(typing_context: Any, word: Any) -> Any:
-    return types.int64(types.int64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
-
-
-@intrinsic
-def _look_up(typing_context: Any, table: Any, index: Any) -> Any:
-    """`table[index]`, in a way that LLVM does not turn into a vector gather, which is several times slower."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(table)(context, builder, arguments[0]).data
-        return builder.load_atomic(builder.gep(data, [arguments[1]]), "unordered", 8)
-
-    return types.int64(table, types.int64), generate
 
 
 @kernel
@@ -107,7 +88,7 @@ def cells(groups: np.ndarray, classes: np.ndarray, table: np.ndarray, out: np.nd
                 mask = groups[row, 1] & (classes[label, word] if label >= 0 else -1)
                 if mask:
                     out[end, 0], out[end, 1], out[end, 2] = word, mask, 0
-                    end, count = end + 1, count + _popcount(mask)
+                    end, count = end + 1, count + popcount(mask)
             if count > 1:  # 1·log(1) is zero
                 out[end - 1, 2] = sign = 1 if label < 0 else -1
                 size, total = end, total + sign * table[count]
@@ -152,11 +133,11 @@ def scan(
         for row in range(len(sets)):
             words, mask, starts_set, sign = room[u(sets[row, 0])], sets[row, 1], sign != 0, sets[row, 2]
             for lane in range(used):
-                counts[lane] = _popcount(words[lane] & mask) + (0 if starts_set else counts[lane])
+                counts[lane] = popcount(words[lane] & mask) + (0 if starts_set else counts[lane])
             for lane in range(used if sign > 0 else 0):
-                sums[lane] += _look_up(table, counts[lane])
+                sums[lane] += look_up(table, counts[lane])
             for lane in range(used if sign < 0 else 0):
-                sums[lane] -= _look_up(table, counts[lane])
+                sums[lane] -= look_up(table, counts[lane])
         for lane in range(1, used):
             sums[lane] += sums[lane - 1]
         used = before = 0
@@ -179,7 +160,7 @@ def chi_square(
             for label in range(len(classes)):
                 count = 0
                 for word in range(classes.shape[1]):
-                    count += _popcount(planes[level, start + index, word] & classes[label, word])
+                    count += popcount(planes[level, start + index, word] & classes[label, word])
                 at_level, squares = at_level + count, squares + count * count / max(sizes[label], 1)
             statistic += squares / max(at_level, 1)
         out[index] = max(n * (statistic - 1), 0.0)

@@ -14,17 +14,17 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numba.extending import models, overload, register_model
 
 from .jit import lean_kernel
+from .vectors import intrinsic
 
 LANES = 10
 EXHAUSTED = 1e-26  # a squared gradient this small, beside the response's, is rounding error
 NO_RANK = 1e-17  # a component of this squared length, for each feature, lies beyond the rank
 DOUBTFUL = 1e-8  # a sum this small beside its terms has lost the digits that a Gram matrix can spare
 
-_intrinsic: Any = extending.intrinsic  # its annotations do not know that callers omit the first argument
 _VECTOR, _INDEX = ir.VectorType(ir.DoubleType(), LANES), ir.IntType(32)
 
 
@@ -51,13 +51,13 @@ def _row(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.bitcast(builder.gep(data, [builder.mul(values[1], values[1].type(LANES))]), _VECTOR.as_pointer())
 
 
-@_intrinsic
+@intrinsic
 def _get(typing: Any, array: Any, row: Any) -> Any:
     """A row of a contiguous array that is LANES wide."""
     return _lanes(array, types.intp), lambda *call: call[1].load(_row(*call), align=8)
 
 
-@_intrinsic
+@intrinsic
 def _put(typing: Any, array: Any, row: Any, value: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(*_vectors(builder, values[2:]), _row(context, builder, signature, values), align=8)
@@ -65,7 +65,7 @@ def _put(typing: Any, array: Any, row: Any, value: Any) -> Any:
     return types.none(array, types.intp, value), build
 
 
-@_intrinsic
+@intrinsic
 def _if_above(typing: Any, left: Any, right: Any, value: Any) -> Any:
     """`value` in the lanes where `left > right`, and zero in the others."""
 
@@ -76,12 +76,12 @@ def _if_above(typing: Any, left: Any, right: Any, value: Any) -> Any:
     return _lanes(left, right, value), build
 
 
-@_intrinsic
+@intrinsic
 def _zero(typing: Any) -> Any:
     return _lanes(), lambda *call: _VECTOR(None)
 
 
-@_intrinsic
+@intrinsic
 def _total(typing: Any, value: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         total = builder.extract_element(values[0], _INDEX(0))
@@ -93,7 +93,7 @@ def _total(typing: Any, value: Any) -> Any:
 
 
 def _define(instruction: str, *operators: Callable[..., Any]) -> None:
-    @_intrinsic
+    @intrinsic
     def apply(typing: Any, left: Any, right: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             return getattr(builder, instruction)(*_vectors(builder, values), flags=["contract"])

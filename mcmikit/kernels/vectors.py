@@ -1,0 +1,77 @@
+"""Processor instructions that numba does not reach by itself, in portable LLVM.
+
+numba's cache does not notice a change here. After one, delete this folder's `__pycache__`.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import extending, types
+from numba.core import cgutils
+
+SIDE = 16  # of the squares that are transposed in registers
+
+intrinsic: Any = extending.intrinsic  # its annotations do not know that callers omit the first argument
+
+
+@intrinsic
+def popcount(typing_context: Any, word: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+@intrinsic
+def look_up(typing_context: Any, table: Any, index: Any) -> Any:
+    """`table[index]`, in a way that LLVM does not turn into a vector gather, which is several times slower."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(table)(context, builder, arguments[0]).data
+        return builder.load_atomic(builder.gep(data, [arguments[1]]), "unordered", 8)
+
+    return types.int64(table, types.int64), generate
+
+
+def _vector_at(context: Any, builder: Any, array_type: Any, array: Any, offset: Any, length: int) -> Any:
+    data = context.make_array(array_type)(context, builder, array).data
+    vector = ir.VectorType(context.get_data_type(array_type.dtype), length)
+    return builder.bitcast(builder.gep(data, [offset]), vector.as_pointer())
+
+
+def _shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(ir.IntType(32), len(order)), order))
+
+
+def _comparison(operator: str) -> Any:
+    """An intrinsic whose bit i says whether `flat[at + i] <operator> value`."""
+
+    @intrinsic
+    def compare(typing_context: Any, flat: Any, at: Any, value: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            values = builder.load(_vector_at(context, builder, flat, arguments[0], arguments[1], 64), align=1)
+            one = builder.insert_element(ir.Constant(values.type, ir.Undefined), arguments[2], cgutils.int32_t(0))
+            test = builder.fcmp_ordered if isinstance(flat.dtype, types.Float) else builder.icmp_signed
+            return builder.bitcast(test(operator, values, _shuffle(builder, one, one, [0] * 64)), ir.IntType(64))
+
+        return types.int64(flat, types.intp, flat.dtype), generate
+
+    return compare
+
+
+equal_64, below_64, above_64, at_most_64 = map(_comparison, ("==", "<", ">", "<="))
+
+
+@intrinsic
+def transpose_square(typing_context: Any, source: Any, at: Any, step: Any, out: Any, to: Any, out_step: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def row(array_type: Any, array: Any, first: Any, stride: Any, index: int) -> Any:
+            offset = builder.add(first, builder.mul(stride, stride.type(index)))
+            return _vector_at(context, builder, array_type, array, offset, SIDE)
+
+        rows, half = [builder.load(row(source, *arguments[:3], index), align=1) for index in range(SIDE)], SIDE // 2
+        weaves = [[start + at // 2 + at % 2 * SIDE for at in range(SIDE)] for start in (0, half)]
+        for _ in range(half.bit_length()):  # log2(SIDE) perfect shuffles of the rows transpose them
+            rows = [_shuffle(builder, rows[at], rows[at + half], weave) for at in range(half) for weave in weaves]
+        for index, values in enumerate(rows):
+            builder.store(values, row(out, *arguments[3:], index), align=1)
+        return context.get_dummy_value()
+
+    return types.void(source, types.intp, types.intp, out, types.intp, types.intp), generate
