@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from .inputs import FEW_VALUES, MISSING, Table, check_choice, check_count
+from .inputs import FEW_VALUES, MISSING, Table
 from .kernels import planes as kernels
 from .kernels.bins import INFINITE, QUANTILE, SD, UNIFORM, code_bins
+from .messages import check_choice, check_count, refuse_infinity
 from .threads import share
 
 BINNINGS = {"quantile": QUANTILE, "uniform": UNIFORM, "sd": SD}
@@ -84,7 +85,7 @@ def to_planes(table: Table, bins: int, binning: str, missing: str) -> tuple[np.n
     table = narrowed(table)
     for_tiles(table, code, 0.08 if isinstance(table.source, np.ndarray) and table.source.itemsize == 1 else 1)
     if n_levels.min() == INFINITE:
-        table.refuse_infinity(np.flatnonzero(n_levels == INFINITE))
+        refuse_infinity(table.names[n_levels == INFINITE])
     return planes, n_levels
 
 

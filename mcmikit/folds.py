@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from .inputs import Table, Target, check_count, read_labels, some
+from .inputs import Table, Target, read_labels
+from .messages import check_count, some
 
 Split = tuple[np.ndarray, np.ndarray]
 
@@ -58,20 +59,23 @@ def count_folds(wanted: int, target: Target, groups: np.ndarray | None) -> tuple
 
 def shuffled_splits(n_folds: int, target: Target, groups: np.ndarray | None, rng: np.random.Generator) -> list[Split]:
     """Random folds, stratified for classes, with every group whole. Each fold has a test sample."""
-    n = len(target.values)
-    strata = np.zeros(n, np.int64) if target.classes is None else target.values
-    subjects = np.arange(n) if groups is None else np.unique(groups, return_inverse=True)[1]
-    stratum = np.zeros(subjects.max() + 1, np.int64)
-    stratum[subjects] = strata
-    if (stratum[subjects] == strata).all():  # deal the subjects like cards, one class after another
-        dealt = np.empty(len(stratum), np.int64)
-        dealt[np.lexsort((rng.random(len(stratum)), stratum))] = np.arange(len(stratum)) % n_folds
+    subjects = np.arange(len(target.values)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    if (strata := subject_strata(target, subjects)) is None:
+        folds = _balance(n_folds, target.values, subjects, rng)
+    else:  # deal the subjects like cards, one class after another
+        dealt = np.empty(len(strata), np.int64)
+        dealt[np.lexsort((rng.random(len(strata)), strata))] = np.arange(len(strata)) % n_folds
         folds = dealt[subjects]
-    else:
-        folds = _balance(n_folds, strata, subjects, rng)
-    return [
-        ((folds != fold).nonzero()[0], (folds == fold).nonzero()[0]) for fold in range(min(n_folds, folds.max() + 1))
-    ]
+    tests = (folds == fold for fold in range(min(n_folds, folds.max() + 1)))
+    return [((~test).nonzero()[0], test.nonzero()[0]) for test in tests]
+
+
+def subject_strata(target: Target, subjects: np.ndarray) -> np.ndarray | None:
+    """Each subject's class, or None if one has several. A response has one stratum."""
+    classes = np.zeros_like(subjects) if target.classes is None else target.values
+    strata = np.zeros(subjects.max() + 1, np.int64)
+    strata[subjects] = classes
+    return strata if (strata[subjects] == classes).all() else None
 
 
 def _balance(n_folds: int, strata: np.ndarray, subjects: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The rules for input, written once: every entry point reads `X` and `y` through `read`."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral, Real
@@ -13,28 +13,12 @@ from pandas.api.extensions import ExtensionArray
 
 from .categories import Coding, label_order, to_numbers
 from .kernels.columns import fill_values
+from .messages import check_choice, refuse_infinity, some
 
 FEW_VALUES = 5
 MISSING = ("median", "low")
 _TASKS = {"classes": True, "classification": True, "response": False, "regression": False}
 _MOST_NUMBERED_CLASSES = 20
-
-
-def check_choice(name: str, value: Any, choices: Iterable[str]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name}={value!r} is unknown. Choose one of: {', '.join(choices)}.")
-
-
-def check_count(name: str, value: Any, least: int = 1, most: float = np.inf) -> None:
-    if not isinstance(value, Integral) or isinstance(value, bool) or not least <= int(value) <= most:
-        limits = f"of at least {least}" if most == np.inf else f"from {least} to {most}"
-        raise ValueError(f"{name} must be a whole number {limits}, not {value!r}.")
-
-
-def some(items: Iterable[Any], most: int = 5) -> str:
-    """The first few items, for a message."""
-    items = [item.item() if isinstance(item, np.generic) else item for item in items]
-    return ", ".join(map(repr, items[:most])) + (f" and {len(items) - most} more" if len(items) > most else "")
 
 
 @dataclass
@@ -73,10 +57,8 @@ class Table:
         """Where the named features stand, each once. An array's features are named by position."""
         if features is None:
             return []
-        if (
-            isinstance(features, np.ndarray) and features.dtype == bool and len(features) == self.shape[1]
-        ):  # as from get_support()
-            return np.flatnonzero(features).tolist()
+        if isinstance(features, np.ndarray) and features.dtype == bool and len(features) == self.shape[1]:
+            return np.flatnonzero(features).tolist()  # a mask, as from get_support()
         wanted = list(dict.fromkeys([features] if isinstance(features, str | Integral) else features))
         if unknown := [name for name in wanted if isinstance(name, bool | np.bool_) or name not in self.names]:
             raise ValueError(f"{argument} names {some(unknown)}, which X lacks. Use names such as {self.names[0]!r}.")
@@ -89,13 +71,6 @@ class Table:
 
     def first_by_name(self, positions: np.ndarray) -> int:
         return min(zip(self.name_orders(positions), positions.tolist(), strict=True))[1]
-
-    def refuse_infinity(self, positions: Sequence[int] | np.ndarray) -> None:
-        if len(positions):
-            raise ValueError(
-                f"X holds infinity in {some(self.names[np.asarray(positions)])}. "
-                "Replace it with a number, or with NaN to have it treated as missing."
-            )
 
     def fill_values(self, missing: str, positions: Sequence[int] | np.ndarray) -> np.ndarray:
         """What stands in for a missing value of each of these features."""
@@ -113,7 +88,7 @@ class Table:
         if not len(gaps):
             return values
         partial = self.take(gaps)
-        partial.refuse_infinity(np.isinf(partial.values).any(axis=0).nonzero()[0])
+        refuse_infinity(partial.names[np.isinf(partial.values).any(axis=0)])
         fills = (partial if training is None else partial.rows(training)).fill_values(missing, np.arange(len(gaps)))
         values = values.copy(order="K")
         values[:, gaps] = np.where(np.isnan(partial.values), fills, partial.values)

@@ -8,9 +8,10 @@ import pandas as pd
 from sklearn.model_selection import GroupKFold, KFold
 
 from .folds import Split, count_folds, given_splits, read_groups
-from .inputs import Table, Target, check_count, read, some
+from .inputs import Table, Target, read
 from .kernels import pls as kernels
 from .kernels.pls import LANES
+from .messages import check_count, some
 from .threads import share
 
 _MOST_GRAM_BYTES = 96 << 20

@@ -1,6 +1,7 @@
 """Slow, obvious twins of the information kernels and of the selectors built on them."""
 
 from collections import Counter
+from itertools import pairwise
 from math import log2
 
 import numpy as np
@@ -20,15 +21,28 @@ def information(features, y, given=()):
     return entropy(*features, *given) + entropy(y, *given) - entropy(*features, y, *given) - entropy(*given)
 
 
-def bins_of(column, bins, binning):
-    """The bins of a column in which no value repeats."""
+def bins_of(column, bins, binning, missing="median"):
+    """The bins of a many-valued column. A value that overfills a bin has its own, and parts the others."""
+    ordered = np.sort(column[~np.isnan(column)])
+    heavy = [value for value, count in sorted(Counter(ordered).items()) if count > len(ordered) // bins]
+    light, cuts = ordered[~np.isin(ordered, heavy)], list(heavy)
+    for low, high in pairwise([-np.inf, *heavy, np.inf]):
+        if len(part := light[(low < light) & (light < high)]):
+            cuts += [*cuts_of(part, (bins - len(heavy)) * len(part) // len(light), binning), part[-1]]
+    fill = ordered[0] if missing == "low" else np.quantile(ordered, 0.5, method="lower")
+    return np.unique(sum(np.nan_to_num(column, nan=fill) > cut for cut in cuts), return_inverse=True)[1]
+
+
+def cuts_of(ordered, bins, binning):
+    lowest, highest, steps = ordered[0], ordered[-1], np.arange(1, bins)
     if binning == "quantile":
-        cuts = np.quantile(column, np.arange(1, bins) / bins, method="lower")
-    elif binning == "uniform":
-        cuts = np.linspace(column.min(), column.max(), bins + 1)[1:-1]
+        cuts = ordered[(len(ordered) - 1) * steps // max(bins, 1)]
+        return np.minimum(cuts, max(ordered[ordered < highest], default=highest))
+    if binning == "uniform":
+        cuts = lowest + (highest - lowest) * steps / max(bins, 1)
     else:
-        cuts = [column.mean() - column.std() / 2, column.mean() + column.std() / 2]
-    return np.unique(sum(column > cut for cut in cuts), return_inverse=True)[1]
+        cuts = ordered.mean() + (steps - bins / 2) * ordered.std()
+    return np.clip(cuts + 1e-6 * (highest - lowest), None, highest)
 
 
 def columns(X, names):

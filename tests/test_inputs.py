@@ -21,22 +21,23 @@ def bits(column, y, **options):
 @given(st.integers(0, 999), st.integers(9, 200), st.integers(1, 40), st.integers(2, 8), st.sampled_from(BINNINGS))
 def test_bins_match_the_obvious_ones(seed, n, p, bins, binning):
     X = np.random.default_rng(seed).lognormal(size=(n, p))
-    expected = np.column_stack([naive.bins_of(column, bins, binning) for column in X.T])
+    expected = np.column_stack([naive.bins_of(column, 3 if binning == "sd" else bins, binning) for column in X.T])
     for same in (X, np.asfortranarray(X), np.repeat(X, 2, axis=1)[:, ::2]):
         np.testing.assert_array_equal(mk.discretize(same, bins, binning), expected)
 
 
 @quick
 @given(st.integers(0, 999), st.integers(2, 9), st.sampled_from(BINNINGS), st.sampled_from(["median", "low"]))
-def test_bins_of_tied_values_rise_with_the_value(seed, bins, binning, missing):
+def test_bins_of_tied_sorted_and_missing_values_match_the_obvious_ones(seed, bins, binning, missing):
     rng = np.random.default_rng(seed)
-    column = rng.choice(20, 150, p=rng.dirichlet(np.full(20, 0.3))).astype(float)
-    column[rng.random(150) < 0.1] = np.nan
-    found = mk.discretize(column[:, None], bins, binning, missing)[0]
-    by_value = found.groupby(column)
-    assert (by_value.nunique() == 1).all()
-    assert by_value.first().is_monotonic_increasing
-    assert min(2, by_value.ngroups) <= found.nunique() == by_value.first().nunique() <= max(5, 2 * bins - 1)
+    n, bins = rng.integers(60, 400), 3 if binning == "sd" else bins
+    tied = [rng.choice(30, n, p=rng.dirichlet(np.full(30, 0.2))) for _ in range(6)]
+    saturated = [np.minimum(rng.permutation(n), n - n // bins - more) for more in (0, 1)]
+    X = np.column_stack([*tied, *saturated, np.arange(n), rng.lognormal(size=n) * (rng.random(n) < 0.4)])
+    X[:, :10:3] = np.where(rng.random((n, 4)) < 0.1, np.nan, X[:, :10:3])
+    X = X[:, pd.DataFrame(X).nunique() > max(5, bins)]
+    expected = np.column_stack([naive.bins_of(column, bins, binning, missing) for column in X.T])
+    np.testing.assert_array_equal(mk.discretize(X, bins, binning, missing), expected)
 
 
 @pytest.mark.parametrize("binning", BINNINGS)

@@ -15,13 +15,15 @@ import pyarrow as pa
 import scipy.io
 import scipy.sparse
 
-from ..inputs import some
+from ..messages import some
 from .assemble import assemble, key
 from .dataset import Dataset
 from .grid import ID_NAME, Grid
 from .layout import Hints
 from .sheets import as_text
 from .source import Source
+
+WORKBOOK, PARQUET = b"PK\x03\x04", b"PAR1"  # how such files start
 
 
 @contextmanager
@@ -56,7 +58,7 @@ def sheet_names(path: Any) -> list[str]:
     []
     """
     source = Source.of(path)
-    if not source.start().startswith(b"PK\x03\x04"):
+    if not source.start().startswith(WORKBOOK):
         return []
     with source.explained(), _workbook(source) as book:
         return [page.title for page in book.worksheets]

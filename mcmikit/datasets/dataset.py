@@ -6,6 +6,8 @@ from html import escape
 import numpy as np
 import pandas as pd
 
+from ..messages import NO_FORMULAS
+
 
 @dataclass(repr=False, eq=False)
 class Dataset:
@@ -60,6 +62,4 @@ class Dataset:
     def _repr_html_(self) -> str:
         notes = "".join(f"<li>{escape(note)}</li>" for note in self.notes)
         corner = self.X.iloc[:4, :6].to_html(border=0)
-        # The classes keep MathJax from reading a name with dollar signs as a formula.
-        page = f"<p><b>{escape(self._headline())}</b></p>{corner}<ul>{notes}</ul>"
-        return f'<div class="tex2jax_ignore mathjax_ignore">{page}</div>'
+        return f'<div class="{NO_FORMULAS}"><p><b>{escape(self._headline())}</b></p>{corner}<ul>{notes}</ul></div>'

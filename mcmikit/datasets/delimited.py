@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..inputs import some
 from ..kernels.numerals import read_cells
+from ..messages import some
 from .grid import ID_NAME, Grid, marked
 from .source import Source
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from ..inputs import FEW_VALUES, some
+from ..inputs import FEW_VALUES
+from ..messages import some
 from .assemble import assemble, key, missing_code
 from .dataset import Dataset
 from .grid import CALL, ID_NAME, MISSING, NUMBER, WORD, Grid, describe, marked

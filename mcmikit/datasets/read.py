@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..inputs import check_choice, some
+from ..messages import check_choice, some
 from . import binary, genotypes, repositories
 from .assemble import key, tidy
 from .dataset import Dataset
@@ -20,7 +20,6 @@ from .sheets import REPEATED, add_columns, annotate, as_text, best_match, join_s
 from .source import Source
 from .target import find, move_to_samples, settle
 
-_WORKBOOK, _PARQUET = b"PK\x03\x04", b"PAR1"
 _TEXT_FORMATS = {  # by what a line near the top starts with
     r'"?!S(eries|ample)_': repositories.read_geo,
     r"\A#1\.[23]\W*$": repositories.read_gct,
@@ -115,7 +114,7 @@ def read_dataset(
 def _read(source: Source, hints: Hints, sheet: str | None) -> tuple[Dataset, dict[str, pd.DataFrame]]:
     """The data in a file, and the other sheets if it is a workbook."""
     start = source.start()
-    if start.startswith(_WORKBOOK):
+    if start.startswith(binary.WORKBOOK):
         pages = binary.read_workbook(source)
         title = binary.choose_sheet(pages, sheet)
         grid, others = read_grid(pages.pop(title), source), {}
@@ -133,7 +132,7 @@ def _read(source: Source, hints: Hints, sheet: str | None) -> tuple[Dataset, dic
         return from_grid(grid, hints), others
     if source.name.lower().endswith((".bed", ".bim", ".fam")):
         return genotypes.read_bed(source), {}
-    if start.startswith(_PARQUET):
+    if start.startswith(binary.PARQUET):
         return from_grid(binary.grid_of(binary.read_parquet(source)), hints), {}
     if start in (b"MATLAB 5", b"MATLAB 7"):
         return binary.read_matlab(source, hints), {}
@@ -162,10 +161,10 @@ def _read_samples(samples: Any, encoding: str | None, decimal: str | None) -> tu
         return tidy(binary.with_index(pd.DataFrame(samples))), "the sample sheet", False
     source = replace(Source.of(samples, encoding), decimal=decimal)
     with source.explained():
-        if source.start().startswith(_PARQUET):
+        if source.start().startswith(binary.PARQUET):
             return tidy(binary.with_index(binary.read_parquet(source))), source.name, False
         lines: Iterable[str] = source.lines()
-        if source.start().startswith(_WORKBOOK):
+        if source.start().startswith(binary.WORKBOOK):
             lines = next(iter(binary.read_workbook(source).values()))
         elif re.match(r"(?i)#numeric|\d+\s+\d+\s+1\s*\n#", _top(source)) or source.name.lower().endswith(".cls"):
             return repositories.read_cls(source), source.name, True

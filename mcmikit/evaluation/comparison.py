@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from ..folds import Split, seed_of
-from ..inputs import check_choice, check_count
-from .result import Result, brief
+from ..messages import brief, check_choice
+from .result import Result
 from .running import Stepwise, run_all
 from .scores import LOWER_IS_BETTER, TITLES
-from .study import Pool, Study, Trial, has_sizes
+from .study import Pool, Study, Trial, has_sizes, read_sizes
 
 
 @dataclass(repr=False, eq=False)
@@ -35,9 +35,8 @@ class Comparison(Result):
         """The data of the MCMI paper's Figures 2 to 5. `features` are those that folds selected most often."""
         rows = []
         for (method, size), trials in self.trials.items():
-            n_features, rel, nrf, seconds = np.mean(
-                [(len(t.features), t.rel, t.nrf, t.seconds) for t in trials], axis=0
-            )
+            facts = [(len(trial.features), trial.rel, trial.nrf, trial.seconds) for trial in trials]
+            n_features, rel, nrf, seconds = np.mean(facts, axis=0)
             counts = pd.Series([name for trial in trials for name in trial.features], dtype=object).value_counts()
             point = {"method": method, "size": size, "n_features": n_features}
             rest = {"rel": rel, "nrf": nrf, "seconds": seconds, "features": counts.index[: round(n_features)].tolist()}
@@ -125,15 +124,11 @@ def compare(
     [['MCMI', <NA>], ['JMI', 5], ['JMI', 10]]
     """
     named = selectors if isinstance(selectors, dict) else {repr(selector): selector for selector in selectors}
-    sizes = sorted(set(sizes))
-    if not named or not sizes:
-        raise ValueError("There is nothing to compare. Give at least one selector and one size.")
-    for size in sizes:
-        check_count("Each size", size)
+    if not named:
+        raise ValueError("There is nothing to compare. Give at least one selector.")
     study = Study.of(list(named.values()), X, y, models, groups, task)
-    sizes = sorted({min(int(size), study.table.shape[1]) for size in sizes})
-    models, (repeats, notes) = study.models(models, ["nb", "svm"]), study.splits(cv, n_repeats, seed_of(random_state))
-    splits = [split for repeat in repeats for split in repeat]
+    sizes = sorted({min(size, study.table.shape[1]) for size in read_sizes(sizes)})
+    models, (splits, _, notes) = study.models(models, ["nb", "svm"]), study.folds(cv, n_repeats, seed_of(random_state))
     tasks = [(each, models, split, sizes * has_sizes(each)) for split in splits for each in named.values()]
     pool, methods = study.pool(splits), list(named) * len(splits)
     trials: dict[tuple[str, int | None], list[Trial]] = {}

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.stats import ttest_ind_from_stats
 
 from ..folds import seed_of
-from ..inputs import check_choice, check_count
+from ..messages import check_choice, check_count
 from ..models import PLS
 from ..pls import read_response
 from ..search import hypervolume
@@ -21,6 +21,7 @@ from ..selection.mcmopso import MCMOPSO, SEARCHES
 from .comparison import compare
 from .result import Result
 from .running import Stepwise, run_all
+from .study import read_sizes
 
 
 class Run(NamedTuple):
@@ -126,11 +127,7 @@ def _welch(summary: pd.DataFrame) -> pd.Series:
 def _checked(selector: Any, sizes: Iterable[int]) -> tuple[MCMOPSO, list[int]]:
     if not (selector is None or isinstance(selector, MCMOPSO)):
         raise ValueError(f"selector must be an MCMOPSO, not {selector!r}. Use compare() for other selectors.")
-    if not (sizes := list(sizes)):
-        raise ValueError("sizes is empty. Give at least one size.")
-    for size in sizes:
-        check_count("Each size", size)
-    return MCMOPSO() if selector is None else copy(selector), sorted(set(map(int, sizes)))
+    return MCMOPSO() if selector is None else copy(selector), read_sizes(sizes)
 
 
 def _run(data: tuple[MCMOPSO, Candidates, int], task: tuple[str, int]) -> Run:

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from ..folds import Split, seed_of
-from ..inputs import Target, check_choice, some
-from .result import Result, brief
+from ..inputs import Target
+from ..messages import brief, check_choice, some
+from .result import Result
 from .running import Stepwise, run_all
 from .scores import TITLES, HeldOut
-from .study import Pool, Predictions, Study, Trial
+from .study import Folds, Pool, Predictions, Study, Trial
 
 
 @dataclass(repr=False, eq=False)
@@ -243,25 +244,17 @@ def evaluate(
     (True, 10)
     """
     study = Study.of([selector], X, y, models, groups, task, covariates, adjust)
-    repeats, notes = study.splits(cv, n_repeats, seed_of(random_state))
-    yield from evaluations(
-        study, selector, study.models(models), repeats, notes, positive_code(study.target, positive), n_jobs
-    )
+    folds = study.folds(cv, n_repeats, seed_of(random_state))
+    yield from evaluations(study, selector, study.models(models), folds, positive_code(study.target, positive), n_jobs)
 
 
 def evaluations(
-    study: Study,
-    selector: Any,
-    models: dict[str, Any],
-    repeats: list[list[Split]],
-    notes: list[str],
-    positive: int | None,
-    n_jobs: int | None,
+    study: Study, selector: Any, models: dict[str, Any], folds: Folds, positive: int | None, n_jobs: int | None
 ) -> Iterator[Evaluation]:
     """The evaluation so far, after each fold."""
-    splits = [split for repeat in repeats for split in repeat]
+    splits, n_repeats, notes = folds
     ids = pd.RangeIndex(study.table.shape[0]) if study.table.ids is None else study.table.ids
-    result = Evaluation(study.target, ids, splits, len(repeats), study.pool(splits), positive, notes, [], [])
+    result = Evaluation(study.target, ids, splits, n_repeats, study.pool(splits), positive, notes, [], [])
     for trial, alone in run_all(_try_fold, study, [(selector, models, split) for split in splits], n_jobs):
         result = replace(result, trials=[*result.trials, trial], from_covariates=[*result.from_covariates, alone])
         yield result

@@ -10,15 +10,17 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from ..folds import Split, seed_of
-from ..inputs import check_choice, check_count
+from ..messages import brief, check_choice, check_count
+from ..prepare import Prepare
 from .covariates import Shuffler
 from .held_out import Evaluation, evaluations, positive_code
-from .result import Result, brief
+from .result import Result
 from .running import Stepwise, run_all
 from .scores import LOWER_IS_BETTER, TITLES
 from .study import Predictions, Study, missing_rule
 
 _AMPLE_DIGITS = 9  # a billion shuffles
+_SECONDS_A_BATCH = 0.5
 
 
 @dataclass(repr=False, eq=False)
@@ -88,9 +90,7 @@ def _shuffled_scores(test: _Test, permutations: range) -> list[float]:
     """The scores of some shuffles that share their folds, so that each fold is binned once for all of them."""
     shuffles = (test.shuffler.shuffle(np.random.default_rng([test.seed, number])) for number in permutations)
     studies = [replace(test.study, target=replace(test.study.target, values=values)) for values in shuffles]
-    splits = test.splits or [
-        split for repeat in studies[0].splits(test.cv, test.n_repeats, test.seed)[0] for split in repeat
-    ]
+    splits = test.splits or studies[0].folds(test.cv, test.n_repeats, test.seed).splits
     folds: list[list[Predictions]] = [[] for _ in studies]
     for split in splits:
         view = studies[0].view(test.selector, split[0])
@@ -155,8 +155,7 @@ def permutation_test(
     models, positive = study.models(models, ["nb"]), positive_code(study.target, positive)
     if len(models) > 1:
         raise ValueError("A permutation test is for one model, named beforehand: the best of several would flatter.")
-    repeats, notes = study.splits(cv, n_repeats, seed)
-    *_, observed = evaluations(study, selector, models, repeats, notes, positive, n_jobs)
+    *_, observed = evaluations(study, selector, models, study.folds(cv, n_repeats, seed), positive, n_jobs)
     check_choice("score", score := score or observed.lead_score, next(iter(observed.held_out.values())).names)
     shuffler = Shuffler(study.target.values, study.groups, study.covariates)
     notes = [*observed.notes, f"Labels were shuffled {shuffler.rule}."]
@@ -167,8 +166,10 @@ def permutation_test(
     shuffler, splits = _plan(observed, shuffler, isinstance(cv, Integral) or hasattr(cv, "get_n_splits"))
     test = _Test(study, selector, models, splits, None if splits else cv, n_repeats, seed, score, positive, shuffler)
     seconds = sum(trial.seconds for trial in observed.trials)
-    # A Pipeline's steps may learn from the target, so shuffles cannot share them. The batch changes no result.
-    batch = 1 if isinstance(selector, Pipeline) or not splits else int(np.clip(0.5 / (seconds + 1e-6), 1, 25))
+    # Other steps of a Pipeline may learn from the target, so shuffles cannot share them. The batch changes no result.
+    steps = [step for _, step in selector.steps[:-1]] if isinstance(selector, Pipeline) else []
+    can_share = splits and all(type(step) is Prepare for step in steps)
+    batch = int(np.clip(_SECONDS_A_BATCH / (seconds + 1e-6), 1, 25)) if can_share else 1
     batches = [range(n_permutations)[first : first + batch] for first in range(0, n_permutations, batch)]
     scores: list[float] = []
     for more in run_all(_shuffled_scores, test, batches, n_jobs):

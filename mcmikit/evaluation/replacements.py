@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..folds import seed_of
-from ..inputs import check_count
+from ..messages import check_count
 from ..selection.gaussian import Columns, highest
 from ..selection.panel import estimate
 from .result import Result

@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from ..messages import NO_FORMULAS, brief
+
 
 class Result:
     """A subclass gives a few sentences, a table and a chart."""
@@ -36,12 +38,4 @@ class Result:
             from ..charts.evidence import to_img
 
             parts.append(to_img(chart))
-        # The classes keep MathJax from reading a name with dollar signs as a formula.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
-
-
-def brief(number: float) -> str:
-    """Three digits, or as many as stand before the point."""
-    if abs(number) >= 99.95:
-        return f"{number:,.0f}"
-    return f"{number:.3f}" if number == 0 or 0.01 <= abs(number) <= 1 else f"{number:#.3g}"
+        return f'<div class="{NO_FORMULAS}">{"".join(parts)}</div>'

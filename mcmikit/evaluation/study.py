@@ -1,6 +1,6 @@
 """One fold of an evaluation. Everything that learns from data happens here, and sees only the training rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, softmax
 from sklearn.base import clone, is_regressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
@@ -17,8 +16,10 @@ from sklearn.utils.validation import has_fit_parameter
 from ..binning import narrowed
 from ..folds import Split, count_folds, given_splits, read_groups, shuffled_splits
 from ..information import bin_subset
-from ..inputs import Table, Target, check_count, read
+from ..inputs import Table, Target, read
+from ..messages import check_count
 from ..models import make_model
+from ..models.base import softmax
 from ..selection.base import Selector
 from .covariates import adjusted, read_covariates
 from .scores import HeldOut
@@ -43,6 +44,12 @@ class View(NamedTuple):
     table: Table  # all rows
     rows: np.ndarray  # those for training
     training: Table
+
+
+class Folds(NamedTuple):
+    splits: list[Split]  # of one repeat after another
+    n_repeats: int
+    notes: list[str]
 
 
 class Pool(NamedTuple):
@@ -116,15 +123,15 @@ class Study:
             make_model(model, has_classes)
         return named
 
-    def splits(self, cv: Any, n_repeats: int, seed: int) -> tuple[list[list[Split]], list[str]]:
-        """The splits of each repeat, and notes about them."""
+    def folds(self, cv: Any, n_repeats: int, seed: int) -> Folds:
         check_count("n_repeats", n_repeats)
         if not isinstance(cv, Integral):
             if n_repeats > 1:
                 raise ValueError("n_repeats needs cv to be a number of folds. Use a splitter that repeats itself.")
-            return [given_splits(cv, self.table, self.target, self.groups)], []
+            return Folds(given_splits(cv, self.table, self.target, self.groups), 1, [])
         (n_folds, note), rng = count_folds(int(cv), self.target, self.groups), np.random.default_rng(seed)
-        return [shuffled_splits(n_folds, self.target, self.groups, rng) for _ in range(n_repeats)], [note] * bool(note)
+        splits = [split for _ in range(n_repeats) for split in shuffled_splits(n_folds, self.target, self.groups, rng)]
+        return Folds(splits, n_repeats, [note] * bool(note))
 
     def view(self, selector: Any, training: np.ndarray) -> View:
         """The table after the steps of a Pipeline and the adjustment, both learned from the training rows."""
@@ -152,6 +159,8 @@ class Study:
         if type(selector).fit is Selector.fit:  # ours take the table as it is
             fitted = copy(selector)
             if sizes and hasattr(fitted, "k"):
+                n_kept = len(training.positions(getattr(fitted, "keep", None), "keep"))
+                sizes = [max(size, n_kept) for size in sizes]
                 fitted.k = max(sizes)
             fitted.fit(training, target, groups)
             return [fitted.subset(size) for size in sizes] or [fitted._picks]
@@ -199,8 +208,7 @@ class Study:
         if hasattr(fitted, "predict_proba"):
             chances[:, codes] = fitted.predict_proba(unseen)
         elif hasattr(fitted, "decision_function"):
-            lean = fitted.decision_function(unseen)
-            chances[:, codes] = expit(np.outer(lean, [-1, 1])) if lean.ndim == 1 else softmax(lean, axis=1)
+            chances[:, codes] = softmax(fitted.decision_function(unseen))
         else:
             chances[np.arange(len(test)), predicted] = 1
         return predicted, chances
@@ -216,6 +224,14 @@ def has_sizes(selector: Any) -> bool:
     return isinstance(getattr(final, "k", None), Integral) or (
         isinstance(final, Selector) and hasattr(final, "max_features")
     )
+
+
+def read_sizes(sizes: Iterable[int]) -> list[int]:
+    if not (sizes := list(sizes)):
+        raise ValueError("sizes is empty. Give at least one size.")
+    for size in sizes:
+        check_count("Each size", size)
+    return sorted(set(map(int, sizes)))
 
 
 def missing_rule(selector: Any) -> str:

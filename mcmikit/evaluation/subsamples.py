@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..folds import seed_of
-from ..inputs import check_count
+from ..folds import seed_of, subject_strata
+from ..messages import check_count
 from .result import Result
 from .running import Stepwise, run_all
 from .scores import Z
@@ -115,10 +115,8 @@ def stability(
         raise ValueError(f"fraction must lie between 0 and 1, not {fraction!r}.")
     study = Study.of([selector], X, y, None, groups, task, covariates, adjust)
     rng, subjects = np.random.default_rng(seed_of(random_state)), study.subjects
-    strata = np.zeros(subjects.max() + 1, np.int64)
-    if study.target.classes is not None:
-        strata[subjects] = study.target.values
-        strata *= (strata[subjects] == study.target.values).all()  # subjects of mixed class form one stratum
+    if (strata := subject_strata(study.target, subjects)) is None:
+        strata = np.zeros(subjects.max() + 1, np.int64)
     pools = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]
     draws = (
         [rng.permutation(pool)[: max(1, round(fraction * len(pool)))] for pool in pools] for _ in range(n_subsamples)

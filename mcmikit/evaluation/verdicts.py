@@ -4,10 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..inputs import some
+from ..messages import brief, some
 from .held_out import Evaluation
 from .permutations import PermutationTest
-from .result import brief
 from .scores import LOWER_IS_BETTER, TITLES, HeldOut, resampled_means
 from .subsamples import Stability
 

@@ -8,10 +8,9 @@ question are bits, and one comparison with a pivot settles 64 of them.
 # mypy: disable-error-code="assignment, return-value"
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from .jit import kernel, lean_kernel
-from .vectors import above_64, at_most_64, below_64, equal_64, popcount
+from .vectors import above_64, at_most_64, below_64, equal_64, popcount, trailing_zeros
 
 QUANTILE, UNIFORM, SD = range(3)
 INFINITE = -1  # in place of a number of levels

@@ -10,10 +10,9 @@ features one after another, `n` values each. Comparing 64 of them at once gives 
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from .jit import lean_kernel
-from .vectors import SIDE, equal_64, popcount, transpose_square
+from .vectors import SIDE, equal_64, popcount, trailing_zeros, transpose_square
 
 MANY_VALUED = 0  # in place of a number of levels
 

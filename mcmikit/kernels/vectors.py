@@ -20,6 +20,11 @@ def popcount(typing_context: Any, word: Any) -> Any:
 
 
 @intrinsic
+def trailing_zeros(typing_context: Any, word: Any) -> Any:
+    return word(word), lambda context, builder, signature, arguments: builder.cttz(arguments[0], cgutils.false_bit)
+
+
+@intrinsic
 def look_up(typing_context: Any, table: Any, index: Any) -> Any:
     """`table[index]`, in a way that LLVM does not turn into a vector gather, which is several times slower."""
 
@@ -62,16 +67,17 @@ equal_64, below_64, above_64, at_most_64 = map(_comparison, ("==", "<", ">", "<=
 @intrinsic
 def transpose_square(typing_context: Any, source: Any, at: Any, step: Any, out: Any, to: Any, out_step: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        def row(array_type: Any, array: Any, first: Any, stride: Any, index: int) -> Any:
+        def row(array_type: Any, place: Any, index: int) -> Any:
+            array, first, stride = place
             offset = builder.add(first, builder.mul(stride, stride.type(index)))
             return _vector_at(context, builder, array_type, array, offset, SIDE)
 
-        rows, half = [builder.load(row(source, *arguments[:3], index), align=1) for index in range(SIDE)], SIDE // 2
+        rows, half = [builder.load(row(source, arguments[:3], index), align=1) for index in range(SIDE)], SIDE // 2
         weaves = [[start + at // 2 + at % 2 * SIDE for at in range(SIDE)] for start in (0, half)]
         for _ in range(half.bit_length()):  # log2(SIDE) perfect shuffles of the rows transpose them
             rows = [_shuffle(builder, rows[at], rows[at + half], weave) for at in range(half) for weave in weaves]
         for index, values in enumerate(rows):
-            builder.store(values, row(out, *arguments[3:], index), align=1)
+            builder.store(values, row(out, arguments[3:], index), align=1)
         return context.get_dummy_value()
 
     return types.void(source, types.intp, types.intp, out, types.intp, types.intp), generate

@@ -31,7 +31,8 @@ def standardise(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
-    """Probabilities from their logarithms, each row known up to a constant."""
+    """Probabilities from their logarithms, each row known up to a constant. One score is the second's log odds."""
+    scores = scores if scores.ndim == 2 else scores[:, None] * (0, 1)
     odds = np.exp(scores - scores.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)
 

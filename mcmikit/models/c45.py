@@ -1,12 +1,12 @@
 """The C4.5 classifier."""
 
-from numbers import Integral, Real
 from statistics import NormalDist
 from typing import Any, Self
 
 import numpy as np
 
 from ..kernels import c45
+from ..messages import check_count, check_number
 from .base import Classifier
 
 
@@ -28,10 +28,8 @@ class C45(Classifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         leaf, confidence = self.min_samples_leaf, self.confidence
-        if not isinstance(leaf, Integral) or leaf < 1:
-            raise ValueError(f"min_samples_leaf must be a whole number of at least 1, not {leaf!r}.")
-        if not isinstance(confidence, Real) or not 0 < confidence <= 0.5:
-            raise ValueError(f"confidence must be above 0 and at most 0.5, not {confidence!r}.")
+        check_count("min_samples_leaf", leaf)
+        check_number("confidence", confidence, 0, 0.5, above=True)
         X, codes = self._training_set(X, y)
         columns = X.T.copy()
         most = 2 * (len(X) // int(leaf)) + 1

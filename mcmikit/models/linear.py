@@ -1,11 +1,11 @@
 """PLS, PLS-DA and logistic regression: fitted on standardised features, reported in the features' own units."""
 
 import math
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 
+from ..messages import check_count
 from .base import Classifier, Regressor, softmax, standardise
 
 NOTHING_LEFT = 1e-14  # the share of the data's sum of squares below which a component is rounding error
@@ -13,8 +13,7 @@ NOTHING_LEFT = 1e-14  # the share of the data's sum of squares below which a com
 
 def _fit_pls(X: np.ndarray, Y: np.ndarray, n_components: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
     """Coefficients (targets × features), intercepts, each feature's VIP, and the number of components found."""
-    if not isinstance(n_components, Integral) or n_components < 1:
-        raise ValueError(f"n_components must be a whole number of at least 1, not {n_components!r}.")
+    check_count("n_components", n_components)
     residual, x_mean, x_factor = standardise(X)
     targets, y_mean, y_factor = standardise(Y)
     weights = np.zeros((min(n_components, *X.shape), X.shape[1]))
@@ -74,13 +73,9 @@ class _LinearClassifier(Classifier):
         scores = self._new_samples(X) @ self.coef_.T + self.intercept_
         return scores[:, 0] if len(self.classes_) == 2 else scores
 
-    def _class_scores(self, X: Any) -> np.ndarray:
-        scores = self.decision_function(X)
-        return scores if scores.ndim == 2 else scores[:, None] * (0, 1)
-
     def predict(self, X: Any) -> np.ndarray:
-        best = self._class_scores(X).argmax(axis=1)
-        return self.classes_[best]
+        scores = self.decision_function(X)
+        return self.classes_[scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0).astype(int)]
 
 
 class PLSDA(_LinearClassifier):
@@ -122,4 +117,4 @@ class Logistic(_LinearClassifier):
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        return softmax(self._class_scores(X))
+        return softmax(self.decision_function(X))

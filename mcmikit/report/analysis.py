@@ -19,7 +19,7 @@ from ..evaluation.running import Stepwise
 from ..evaluation.study import Study
 from ..evaluation.subsamples import Stability, stability
 from ..evaluation.verdicts import verdict
-from ..inputs import check_count, some
+from ..messages import check_count, some
 from . import exports
 from .overview import Overview
 from .panel import Panel, linear_model

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..inputs import check_choice
+from ..messages import check_choice
 from .files import refuse_existing, to_csv, to_excel, to_zip, write
 from .settings import Settings
 

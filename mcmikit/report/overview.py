@@ -13,9 +13,10 @@ from ..datasets import Dataset, arrange, giveaways
 from ..datasets.target import find
 from ..evaluation.associations import confounders
 from ..folds import read_groups
-from ..inputs import Target, align, read, read_table, some
+from ..inputs import Target, align, read, read_table
+from ..messages import some
 from ..models.base import standardise
-from ..prepare import Prepare, apply_qc, logs_advised, qc_samples
+from ..prepare import Prepare, apply_qc, logs_advised, qc_mask, qc_samples
 from .settings import Reading, Settings
 
 _CONTROL = re.compile(r"(?i)controls?|ctrl|healthy|normal|well|wt|wild.?type|untreated|vehicle|no|negative")
@@ -155,11 +156,9 @@ def _arranged(data: Dataset, settings: Settings) -> tuple[Dataset, Settings]:
     if max_rsd is not None:
         data = apply_qc(data, qc, max_rsd)
     elif qc:
-        if unknown := [name for name in qc if name not in data.X.index]:
-            raise ValueError(f"qc names {some(unknown)}, which are no sample ids.")
         why = "" if settings.max_rsd is None else ", which needs 3"
         data = replace(data, notes=[*data.notes, f"Set aside {len(qc)} QC sample(s), with no QC filter{why}."])
-        data.keep(~data.X.index.isin(qc))
+        data.keep(~qc_mask(data, qc))
     data = arrange(data, target, leave_out=settings.leave_out, to_features=to_features)
     named = {"target": target, "groups": groups, "covariates": covariates, "to_features": to_features}
     return data, replace(settings, **named, qc=qc, max_rsd=max_rsd)  # type: ignore[arg-type]

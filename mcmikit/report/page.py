@@ -14,8 +14,8 @@ import pandas as pd
 
 from ..charts.evidence import to_img
 from ..datasets import Dataset
-from ..evaluation.result import brief
 from ..evaluation.scores import TITLES
+from ..messages import NO_FORMULAS, brief
 from .methods import methods
 from .overview import Overview
 
@@ -41,8 +41,7 @@ _STYLE = """
 
 
 def fragment(*parts: str) -> str:
-    # The last two classes keep MathJax from reading a name with dollar signs as a formula.
-    return f'<div class="mcmikit-page tex2jax_ignore mathjax_ignore"><style>{_STYLE}</style>{"".join(parts)}</div>'
+    return f'<div class="mcmikit-page {NO_FORMULAS}"><style>{_STYLE}</style>{"".join(parts)}</div>'
 
 
 def text(words: str, kind: str = "", tag: str = "p") -> str:

@@ -15,7 +15,8 @@ from ..categories import Coding
 from ..datasets import Dataset, read_dataset
 from ..evaluation.covariates import adjusted
 from ..evaluation.study import Study
-from ..inputs import Table, read_table, some
+from ..inputs import Table, read_table
+from ..messages import some
 from ..models import PLS, Logistic
 from ..models.base import softmax, standardise
 from ..prepare import Prepare
@@ -142,7 +143,7 @@ class Panel:
         scores = scores @ self._weights.T + self._intercepts
         said: dict[str, Any] = {"predicted": scores[:, 0]}
         if self.classes is not None:
-            chances = softmax(scores * (0, 1) if len(self.classes) == 2 else scores)
+            chances = softmax(scores[:, 0] if len(self.classes) == 2 else scores)
             said = {"predicted": np.array(self.classes, object)[(chances / self._cutoffs).argmax(axis=1)]}
             said |= {f"probability of {label}": chances[:, at] for at, label in enumerate(self.classes)}
         result = pd.DataFrame(said, frame.index.rename(frame.index.name or "sample"))

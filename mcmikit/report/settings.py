@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from ..datasets import Dataset, read_dataset
-from ..inputs import check_choice
+from ..messages import check_choice
 from ..selection.amb import AMB
 from ..selection.da2mbl1 import DA2MBL1
 from ..selection.filters import CRITERIA, FilterSelector

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ..messages import check_number
 from .archive import Archive
-from .problem import Problem, Snapshot, check_number, keys
+from .problem import Problem, Snapshot, keys
 from .swarm import check_run
 
 _MATINGS = 6  # broods that a generation may try, to get children that are no copies

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..inputs import check_count
+from ..messages import check_count
 from .archive import Archive, lower
 from .genetic import nsga2
 from .problem import Problem, Snapshot

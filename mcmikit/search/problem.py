@@ -3,19 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import filterfalse
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from ..inputs import check_count
+from ..messages import check_count
 from .archive import Archive
-
-
-def check_number(name: str, value: Any, least: float, most: float, *, above: bool = False) -> None:
-    if not (isinstance(value, Real) and least <= float(value) <= most) or (above and value == least):
-        limits = f"above {least} and at most {most}" if above else f"from {least} to {most}"
-        raise ValueError(f"{name} must be a number {limits}, not {value!r}.")
 
 
 @dataclass(frozen=True, eq=False)

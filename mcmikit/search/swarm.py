@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..inputs import check_count
+from ..messages import check_count, check_number
 from .archive import Archive, dominates
-from .problem import Problem, Snapshot, check_number
+from .problem import Problem, Snapshot
 
 Ramp = float | tuple[float, float]  # a constant, or the values at the start and at the end of a run
 THRESHOLD = 1.0  # the upper bound: lower ones reach the same best error, but miss the small end of the front

@@ -7,8 +7,8 @@ import pandas as pd
 
 from ..information import Binned
 from ..inputs import Table, Target
+from ..messages import check_number
 from ..pls import by_name
-from ..search.problem import check_number
 from .base import Selector, warn_nothing_informative
 
 

@@ -23,6 +23,8 @@ class SelectionWarning(UserWarning):
 class Selector(SelectorMixin, BaseEstimator):
     """A subclass implements `_select`. Tables of results are properties, so that a fit in a loop builds none."""
 
+    _steps: Sequence[Any] = ()
+
     def _select(self, table: Table, target: Target, groups: np.ndarray | None) -> Sequence[int]:
         """The positions of the selected features, in pick order."""
         raise NotImplementedError
@@ -80,6 +82,7 @@ class Selector(SelectorMixin, BaseEstimator):
 
     def _steps_frame(self, steps: Sequence[tuple], columns: Sequence[str]) -> pd.DataFrame:
         """`steps_`, from rows that start with a feature's position."""
+        check_is_fitted(self)
         frame = pd.DataFrame(steps, pd.RangeIndex(1, len(steps) + 1, name="step"), ["feature", *columns])
         shares = dict(zip(self._picks, self._missing, strict=True))
         names = self._names.take([step[0] for step in steps])
@@ -90,6 +93,11 @@ class Selector(SelectorMixin, BaseEstimator):
         tags.input_tags.allow_nan = tags.input_tags.string = tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def check_room_for(keep: list[int], k: int) -> None:
+    if len(keep) > k:
+        raise ValueError(f"keep names {len(keep)} features, more than k={k}. Raise k.")
 
 
 def warn_nothing_informative(why: str = "each one, taken alone, is constant or independent of the target") -> None:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,12 +11,13 @@ import pandas as pd
 
 from ..binning import for_tiles, unpack
 from ..information import Binned
-from ..inputs import Table, Target, check_choice, check_count, some
+from ..inputs import Table, Target
 from ..kernels import columns
 from ..kernels import information as kernels
 from ..kernels.information import INTERACTION, JOINT, MEAN, MIN, OUT, REDUNDANCY, SUM
+from ..messages import check_choice, check_count, check_number, some
 from ..threads import share
-from .base import Selector, warn_fewer, warn_nothing_informative
+from .base import Selector, check_room_for, warn_fewer, warn_nothing_informative
 
 Step = tuple[int, float, float, int]  # position, score, marginal MI, ties
 
@@ -104,11 +104,9 @@ class FilterSelector(Selector):
         criterion = str(self.criterion).lower()
         check_choice("criterion", criterion, CRITERIA)
         check_count("k", self.k)
-        if not (isinstance(self.beta, Real) and 0 <= float(self.beta) <= 2):
-            raise ValueError(f"beta must be a number from 0 to 2, not {self.beta!r}.")
+        check_number("beta", self.beta, 0, 2)
         keep, k = table.positions(self.keep, "keep"), min(int(self.k), table.shape[1])
-        if len(keep) > k:
-            raise ValueError(f"keep names {len(keep)} features, more than k={self.k}. Raise k.")
+        check_room_for(keep, self.k)
         bin_ = partial(Binned, target=target, bins=self.bins, binning=self.binning, missing=self.missing, n_terms=k)
         if criterion == "fisher":
             steps = _rank(_fisher(table, target, self.missing), keep, k, table, partial(_marginal_of, table, bin_))

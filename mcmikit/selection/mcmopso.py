@@ -10,7 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from .. import search as searches
 from ..folds import read_groups, seed_of
-from ..inputs import Table, Target, check_choice, check_count
+from ..inputs import Table, Target
+from ..messages import check_choice, check_count
 from ..models import PLS
 from ..pls import objective_of, ordered_splits, read_response
 from ..search import Archive, Problem, Snapshot

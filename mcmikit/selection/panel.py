@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ..folds import seed_of, shuffled_splits
-from ..inputs import Table, Target, check_count
+from ..inputs import Table, Target
+from ..messages import check_count
 from ..models import PLS, NaiveBayes
-from .base import Selector, warn_fewer, warn_nothing_informative
+from .base import Selector, check_room_for, warn_fewer, warn_nothing_informative
 from .gaussian import SCREENED, ClassEstimate, Columns, Estimate, ResponseEstimate
 
 MOST_AUTO = 12
@@ -60,8 +61,7 @@ class PanelSelector(Selector):
         keep, is_auto = table.positions(self.keep, "keep"), self.k == "auto"
         if not is_auto:
             check_count('k, if not "auto",', self.k)
-            if len(keep) > int(self.k):
-                raise ValueError(f"keep names {len(keep)} features, more than k={self.k}. Raise k.")
+            check_room_for(keep, int(self.k))
         if groups is not None and np.ptp(groups) == 0:
             raise ValueError("All samples are in one group, so there can be no inner folds. Leave groups out.")
         data, rows, seed = Columns(table, target, self.missing), np.arange(table.shape[0]), seed_of(self.random_state)

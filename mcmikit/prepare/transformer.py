@@ -1,9 +1,6 @@
-"""Prepare measurements as their field does: filter features, normalise samples, take logs."""
+"""The preparation that learns from the samples: filter features, normalise samples, take logs."""
 
-import re
 from collections.abc import Hashable, Iterable
-from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,11 +8,10 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .datasets import Dataset
-from .inputs import FEW_VALUES, check_choice, some
+from ..inputs import FEW_VALUES
+from ..messages import check_choice, check_number, refuse_infinity, some
 
 NORMALISATIONS = ("sum", "quotient", "reference")
-_QC = re.compile(r"(?i:.*[\W_\d])?(?i:p?qcs?|quality[\W_]?control|pool(ed)?([\W_]?(qc|sample))?)([\W_\d].*)?")
 
 
 class Prepare(TransformerMixin, BaseEstimator):
@@ -35,7 +31,6 @@ class Prepare(TransformerMixin, BaseEstimator):
     """
 
     features_: pd.Index  # what comes out
-    dropped_: pd.Index
     changed_: pd.Index  # those of features_ that are scaled or logged
     floors_: np.ndarray  # what a zero counts as, for each of changed_
     basis_: pd.Index  # what a sample's size is measured on
@@ -57,8 +52,7 @@ class Prepare(TransformerMixin, BaseEstimator):
         self.untouched = untouched
 
     def fit(self, X: Any, y: Any = None) -> "Prepare":
-        if not isinstance(self.max_missing, Real) or not 0 <= self.max_missing <= 1:
-            raise ValueError(f"max_missing must be a share from 0 to 1, not {self.max_missing!r}.")
+        check_number("max_missing", self.max_missing, 0, 1)
         if self.normalise is not None:
             check_choice("normalise", self.normalise, NORMALISATIONS)
         frame = self._frame(X, reset=True)
@@ -69,7 +63,7 @@ class Prepare(TransformerMixin, BaseEstimator):
         kept = np.ones(len(names), bool)
         if self.max_missing < 1:
             kept = frame.isna().to_numpy().mean(axis=0) <= self.max_missing
-        measured = _is_numeric(frame) & ~names.isin(untouched)
+        measured = is_numeric(frame) & ~names.isin(untouched)
         self.basis_, self.profile_, self.typical_ = names[kept & measured & bool(self.normalise)], np.empty(0), 1.0
         if self.normalise == "reference":
             if self.reference not in names:
@@ -77,7 +71,7 @@ class Prepare(TransformerMixin, BaseEstimator):
             self.basis_, kept = names[names == self.reference], kept & (names != self.reference)
         if not kept.any():
             raise ValueError(f"No feature is left with max_missing={self.max_missing}. Raise it.")
-        self.features_, self.dropped_ = names[kept], names[~kept]
+        self.features_ = names[kept]
         self.changed_ = names[kept & measured & bool(self.normalise or self.log)]
         if self.normalise == "quotient":
             profile = _median(_numbers(frame, self.basis_).T)
@@ -149,7 +143,7 @@ class Prepare(TransformerMixin, BaseEstimator):
                 pd.Index(state[of]) for of in ("features", "changed", "basis")
             )
             self.floors_, self.profile_ = np.array(state["floors"], float), np.array(state["profile"], float)
-            self.typical_, self.dropped_ = float(state["typical"]), pd.Index([])
+            self.typical_ = float(state["typical"])
             self.reference = state["basis"][0] if self.normalise == "reference" else None
         except (KeyError, IndexError, TypeError) as error:
             raise ValueError(f"The saved preparation is damaged at {error}. Save it again.") from error
@@ -216,59 +210,6 @@ class Prepare(TransformerMixin, BaseEstimator):
         return values
 
 
-def apply_qc(data: Dataset, qc: Iterable[Any] | None = None, max_rsd: float = 0.2) -> Dataset:
-    """Drop the features that vary too much between QC samples, then set those samples aside.
-
-    `qc` lists their ids; by default, `qc_samples(data)`. A feature goes if its relative standard deviation in them is
-    over `max_rsd`. QC samples carry no target, so this step may precede the folds.
-
-    >>> X = pd.DataFrame({"steady": [10, 11, 10, 30], "noisy": [1, 9, 4, 5]}, ["QC1", "QC2", "QC3", "s1"])
-    >>> apply_qc(Dataset(X)).X
-        steady
-    s1      30
-    """
-    ids = qc_samples(data) if qc is None else list(qc)
-    if unknown := [name for name in ids if name not in data.X.index]:
-        raise ValueError(f"qc names {some(unknown)}, which are no sample ids.")
-    is_qc, numeric = data.X.index.isin(ids), _is_numeric(data.X)
-    if is_qc.sum() < 3 or is_qc.all():
-        raise ValueError(f"The QC filter needs 3 QC samples and some others; {is_qc.sum()} are QC. Name them in qc=.")
-    values = data.X.loc[is_qc, numeric].astype(float)
-    if (values.mean() < 0).mean() > 0.05:
-        raise ValueError("The QC filter needs raw intensities, and these are often negative. Give it unlogged data.")
-    rsd = (values.std() / values.mean().abs()).reindex(data.X.columns)
-    noisy = (rsd > max_rsd).to_numpy()
-    if noisy.all():
-        raise ValueError(f"Every feature varies by over {max_rsd:.0%} in the QC samples. Raise max_rsd.")
-    notes = [
-        f"Dropped {noisy.sum():,} of {len(noisy):,} features whose relative standard deviation in {is_qc.sum()} QC "
-        f"samples is over {max_rsd:.0%}, then set those samples aside."
-    ]
-    if len(unjudged := rsd.index[rsd.isna() & numeric]):
-        notes.append(f"Kept unchecked, since the QC samples hardly show them: {some(unjudged)}.")
-    result = replace(data, features=data.features.assign(qc_rsd=rsd), notes=data.notes + notes)
-    result.keep(~is_qc, ~noisy)
-    return result
-
-
-def qc_samples(data: Dataset) -> list[Any]:
-    """The ids of samples that their id, class or a column of `.samples` calls QC or pooled.
-
-    >>> qc_samples(Dataset(pd.DataFrame({"a": [1, 2, 3, 4]}, ["QC_1", "s1", "s2", "s3"])))
-    ['QC_1']
-    """
-    found = np.zeros(len(data.X), bool)
-    columns = [data.X.index, *([] if data.y is None else [data.y]), *(column for _, column in data.samples.items())]
-    for column in columns:
-        labels = [label if isinstance(label, str) and len(label) < 60 else "" for label in column]
-        marked = np.array(
-            [bool(_QC.fullmatch(label)) and not re.search("(?i)pass|fail|no[nt]", label) for label in labels]
-        )
-        if marked.mean() <= (0.75 if column is data.X.index else 0.4):  # a word that most samples share means more
-            found |= marked
-    return data.X.index[found].tolist()
-
-
 def logs_advised(X: pd.DataFrame) -> bool:
     """Whether the measurements are never negative and mostly skewed to the right, as intensities and counts are.
 
@@ -276,7 +217,7 @@ def logs_advised(X: pd.DataFrame) -> bool:
     >>> logs_advised(load_sample("colon_alon").X), logs_advised(load_sample("srbct").X)
     (True, False)
     """
-    numbers = _select(X, X.columns[_is_numeric(X)])
+    numbers = _select(X, X.columns[is_numeric(X)])
     if numbers.empty or np.fmin.reduce(numbers.to_numpy(float, na_value=np.nan), axis=None) < 0:
         return False
     few = numbers.iloc[:, :: 1 + numbers.shape[1] // 300].astype(float)
@@ -286,7 +227,7 @@ def logs_advised(X: pd.DataFrame) -> bool:
     return bool(2 * few.shape[1] >= min(numbers.shape[1], 100) and is_wide and few.skew().median() > 0.5)
 
 
-def _is_numeric(frame: pd.DataFrame) -> np.ndarray:
+def is_numeric(frame: pd.DataFrame) -> np.ndarray:
     return np.array([dtype.kind in "iuf" for dtype in frame.dtypes.tolist()], bool)
 
 
@@ -303,8 +244,7 @@ def _numbers(frame: pd.DataFrame, names: pd.Index) -> np.ndarray:
         if words:
             raise ValueError(f"{some(words)} must hold numbers, and holds text. Mend or blank those cells.") from None
         values = part.to_numpy(float, na_value=np.nan)
-    if (infinite := np.isinf(values).any(axis=0)).any():
-        raise ValueError(f"X holds infinity in {some(names[infinite])}. Replace it with a number, or with NaN.")
+    refuse_infinity(names[np.isinf(values).any(axis=0)])
     return values
 
 
