@@ -1,9 +1,14 @@
-"""The memory of JupyterLab and its kernels as the nine notebooks are run and closed in turn, with Binder's settings."""
+"""The memory of JupyterLab and its kernels as the nine notebooks are run in turn and left open, with Binder's settings.
 
-import json
+Shared pages count once, as they do towards a container's limit.
+"""
+
 import os
+import shutil
 import sys
 import tempfile
+import threading
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -14,21 +19,25 @@ sys.path.insert(0, str(ROOT / "tests" / "browser"))
 from harness import Notebook, chromium, jupyterlab  # noqa: E402
 
 
-def megabytes():
-    children = psutil.Process().children(recursive=True)
-    return sum(child.memory_info().rss for child in children if "python" in child.name()) / 1e6
+def watch(sizes, done):
+    while not done.wait(0.5):
+        with suppress(psutil.Error):  # a kernel has just ended
+            children = psutil.Process().children(recursive=True)
+            sizes.append(sum(child.memory_full_info().pss for child in children if "python" in child.name()) / 1e6)
 
 
 def main():
     os.environ["MALLOC_ARENA_MAX"] = "2"
-    culling = json.loads((ROOT / "binder" / "jupyter_server_config.json").read_text())["MappingKernelManager"]
-    options = [f"--MappingKernelManager.{name}={value}" for name, value in culling.items()]
-    with tempfile.TemporaryDirectory() as home, jupyterlab(Path(home), *options) as server, chromium() as browser:
-        for path in sorted((ROOT / "notebooks").glob("*.ipynb")):
-            notebook = Notebook(browser, server, path.stem)
-            notebook.run_all()
-            print(f"{path.stem:18} {megabytes():6.0f} MB in all", flush=True)
-            notebook.page.close()  # the browser's tab, which leaves the kernel for the server to cull
+    sizes, done = [], threading.Event()
+    threading.Thread(target=watch, args=(sizes, done), daemon=True).start()
+    with tempfile.TemporaryDirectory() as home:
+        shutil.copytree(ROOT / "binder", Path(home, "config"))
+        with jupyterlab(Path(home)) as server, chromium() as browser:
+            for path in sorted((ROOT / "notebooks").glob("*.ipynb")):
+                sizes.clear()
+                Notebook(browser, server, path.stem).run_all()
+                print(f"{path.stem:18} at most {max(sizes):5.0f} MB in all", flush=True)
+    done.set()
 
 
 if __name__ == "__main__":
