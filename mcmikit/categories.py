@@ -13,6 +13,7 @@ import pandas as pd
 MOST_CATEGORIES = 255
 _GENOTYPE = re.compile(r"([ACGTBDI])[/| ]?([ACGTBDI])")
 _NO_CALL = re.compile(r"[-N0.?][/| ]?[-N0.?]")
+_READY = frozenset(map(np.dtype, "bBhHiIlLqQfd"))  # the types that the kernels take
 _NUMBERS = {"floating", "integer", "mixed-integer-float", "integer-na", "decimal", "boolean", "empty"}
 
 
@@ -57,41 +58,50 @@ class Coding:
         return not self.alleles and len(self.labels) > 2
 
 
-def to_numbers(blocks: list[tuple[Any, Any]], names: pd.Index) -> tuple[Any, dict[int, Coding]]:
-    """Join blocks of (positions, values) into one array if no copy is needed, or else a list of numeric columns."""
-    where, values = blocks[0]
-    if len(blocks) == 1 and isinstance(values, np.ndarray) and isinstance(where, slice) and where.step in (None, 1):
+def to_numbers(X: np.ndarray | pd.DataFrame, names: pd.Index) -> tuple[Any, dict[int, Coding]]:
+    """One array of numbers if that needs no joining, or else a list of numeric columns; and the codings of text."""
+    blocks, block_of, row_in_block = _blocks(X)
+    if (
+        len(blocks) == 1
+        and isinstance(values := blocks[0], np.ndarray)
+        and (row_in_block[1:] > row_in_block[:-1]).all()
+    ):
         if values.dtype.kind in "biuf":
             return _native(values).T, {}
         if values.dtype == object and pd.api.types.infer_dtype(values.ravel("K")) in _NUMBERS:
             return _floats(values).T, {}
 
-    columns: list[Any] = [None] * len(names)
+    is_ready = [type(values) is np.ndarray and values.dtype in _READY for values in blocks]
+    rows = [values if values.ndim == 2 else [values] for values in blocks]
+    columns = [rows[block][row] for block, row in zip(block_of.tolist(), row_in_block.tolist(), strict=True)]
     text: dict[int, Any] = {}
-    every = range(len(names))
-    for where, values in blocks:
-        positions = every[where] if isinstance(where, slice) else where.tolist()
-        kind = values.dtype.kind
-        if kind in "cmM":
+    for position in () if all(is_ready) else np.flatnonzero(~np.array(is_ready)[block_of]).tolist():
+        column = columns[position]
+        if (kind := column.dtype.kind) in "cmM":
             what = "Complex data not supported" if kind == "c" else "Dates and times are not supported"
-            raise ValueError(f"{what}: convert the column {names[positions[0]]!r} to real numbers, or drop it.")
+            raise ValueError(f"{what}: convert the column {names[position]!r} to real numbers, or drop it.")
         if kind in "biuf":
-            values = _native(values) if isinstance(values, np.ndarray) else _floats(values)
-        for position, column in zip(positions, values if values.ndim == 2 else [values], strict=True):
-            if kind in "biuf":
-                columns[position] = column
-            elif isinstance(column, np.ndarray) and pd.api.types.infer_dtype(column) in _NUMBERS:
-                columns[position] = _floats(column)
-            else:
-                text[position] = column
+            columns[position] = _native(column) if isinstance(column, np.ndarray) else _floats(column)
+        elif isinstance(column, np.ndarray) and pd.api.types.infer_dtype(column) in _NUMBERS:
+            columns[position] = _floats(column)
+        else:
+            text[position] = column
     return columns, _code_text(text, columns, names) if text else {}
+
+
+def _blocks(X: np.ndarray | pd.DataFrame) -> tuple[list[Any], np.ndarray, np.ndarray]:
+    """The arrays that hold the columns as their rows, and each column's array and row."""
+    if isinstance(X, np.ndarray):
+        return [X.T], np.zeros(X.shape[1], np.intp), np.arange(X.shape[1])
+    # Public ways to the values copy the whole frame, or walk its columns for longer than a selection takes.
+    return [block.values for block in X._mgr.blocks], X._mgr.blknos, X._mgr.blklocs
 
 
 def _native(values: np.ndarray) -> np.ndarray:
     """The same numbers in a type that the kernels take."""
-    if values.dtype.kind == "b":
-        return values.view(np.uint8)
-    return values if values.dtype.isnative and values.dtype.char not in "eg" else values.astype(float)
+    if values.dtype in _READY:
+        return values
+    return values.view(np.uint8) if values.dtype.kind == "b" else values.astype(float)
 
 
 def _floats(values: Any) -> np.ndarray:

@@ -172,14 +172,10 @@ def read_table(X: Any) -> Table:
     for size, what in zip(X.shape, ("sample", "feature"), strict=True):
         if size == 0:
             raise ValueError(f"X has 0 {what}(s) (shape={X.shape}) while a minimum of 1 is required.")
-    if isinstance(X, np.ndarray):
-        names, ids, blocks = pd.RangeIndex(X.shape[1]), None, [(slice(None), X.T)]
-    else:
-        # Public ways to the values copy the whole frame, or walk its columns for longer than a selection takes.
-        names, ids, blocks = X.columns, X.index, [(block.mgr_locs.indexer, block.values) for block in X._mgr.blocks]
-        if not names.is_unique:
-            raise ValueError(f"X repeats the column {some(names[names.duplicated()].unique())}. Rename or drop one.")
-    source, codings = to_numbers(blocks, names)
+    names, ids = (pd.RangeIndex(X.shape[1]), None) if isinstance(X, np.ndarray) else (X.columns, X.index)
+    if not names.is_unique:
+        raise ValueError(f"X repeats the column {some(names[names.duplicated()].unique())}. Rename or drop one.")
+    source, codings = to_numbers(X, names)
     return Table(source, X.shape, names, ids, codings)
 
 
