@@ -1,7 +1,7 @@
 """Cuts many-valued features into bins, and writes their bit planes, without sorting.
 
-Bins need only a few values of the sorted order. Each is found by a quickselect that moves nothing: the samples still in
-question are bits, and one comparison with a pivot settles 64 of them.
+Bins need only a few values of the sorted order. Each value gets a byte, its key, that never falls as the value rises. A
+bisection over the keys, which compares 64 in one instruction, leaves a few samples, and a quickselect settles those.
 """
 
 # numba has its own rules for integers.
@@ -17,17 +17,35 @@ INFINITE = -1  # in place of a number of levels
 
 
 @lean_kernel
+def _fill_keys(column: np.ndarray, n: int, keys: np.ndarray) -> None:
+    """Spread the keys over the range of a few samples, which an outlier seldom stretches. NaN gets the last key."""
+    low, high = np.inf, -np.inf
+    for step in range(8):
+        value = column[np.uint64(n * step >> 3)]
+        low, high = value if value < low else low, value if value > high else high
+    scale = 252 / (high - low)
+    for sample in range(len(column)):
+        key = (column[sample] - low) * scale - 126
+        keys[sample] = np.int32((key if key > -128 else -128.0) if key < 127 else 127.0)
+
+
+@lean_kernel
 def _ranked(feature: tuple, rank: int) -> tuple[float, int, int]:
     """The value at this place of the sorted order, and where its copies start and stop there."""
-    name, column, n, known, lists, values, found = feature
+    column, keys, known, lists = feature
     u = np.uint64  # an unsigned index needs no check for a negative one
-    if found[rank, 0] == name:
-        return values[rank], found[rank, 1], found[rank, 2]
-    size = side = start = 0
+    key, start = -128, 0
+    for bit in range(7, -1, -1):
+        count = 0
+        for word in range(len(known)):
+            count += popcount(below_64(keys, 64 * word, np.int8(key + (1 << bit))))
+        up = np.int64(count <= rank)  # as arithmetic, since no processor could predict this branch
+        key, start = key + (up << bit), start + up * (count - start)
+    size, side, stop, luck = 0, 0, start, u(rank + 1)
     for word in range(len(known)):
-        lists[0, u(size), 0], lists[0, u(size), 1] = 64 * word, known[word]
-        size += known[word] != 0
-    stop, luck = n, u(rank + 1)
+        left = equal_64(keys, 64 * word, np.int8(key)) & known[word]
+        lists[0, u(size), 0], lists[0, u(size), 1] = 64 * word, left
+        size, stop = size + (left != 0), stop + popcount(left)
     while True:
         luck *= u(0x9E3779B97F4A7C15)  # a random pivot, since samples often come in order
         at, turn = (luck >> u(32)) * u(size) >> u(32), luck >> u(26) & u(63)
@@ -35,7 +53,7 @@ def _ranked(feature: tuple, rank: int) -> tuple[float, int, int]:
         bit = (trailing_zeros(bits >> turn | bits << (-turn & u(63))) + turn) & u(63)
         pivot = column[u(lists[u(side), at, 0]) + bit]
         lower, higher, first, last = 0, 0, start, stop
-        for index in range(size):  # the lower samples stay in this list, and the higher go to the other
+        for index in range(size if stop - start > 1 else 0):  # the lower samples stay in this list, and the higher go to the other
             offset, left = lists[u(side), index, 0], lists[u(side), index, 1]
             below, above = below_64(column, offset, pivot) & left, above_64(column, offset, pivot) & left
             lists[u(side), u(lower), 0], lists[u(side), u(lower), 1] = offset, below
@@ -43,9 +61,8 @@ def _ranked(feature: tuple, rank: int) -> tuple[float, int, int]:
             lower, higher = lower + (below != 0), higher + (above != 0)
             first, last = first + popcount(below), last - popcount(above)
         if u(rank - first) < u(last - first):
-            values[rank], found[rank, 0], found[rank, 1], found[rank, 2] = pivot, name, first, last
             return pivot, first, last
-        up = np.int64(rank >= last)  # as arithmetic, since no processor could predict this branch
+        up = np.int64(rank >= last)
         side, size = side ^ up, lower + up * (higher - lower)
         start, stop = start + up * (last - start), first + up * (stop - first)
 
@@ -63,9 +80,9 @@ def _cut_stretch(feature: tuple, start: int, stop: int, bins: int, method: int, 
     lowest, highest = _ranked(feature, start)[0], _ranked(feature, stop - 1)[0]
     mean = spread = 0.0
     if method == SD:
-        for value in feature[1]:
+        for value in feature[0]:
             mean += (value - lowest) / size if lowest <= value <= highest else 0.0
-        for value in feature[1]:
+        for value in feature[0]:
             spread += (value - lowest - mean) ** 2 / size if lowest <= value <= highest else 0.0
     slack = 1e-6 * (highest - lowest)  # so that rounding, which depends on the units, moves no value across a cut
     for step in range(1, bins):
@@ -74,17 +91,20 @@ def _cut_stretch(feature: tuple, start: int, stop: int, bins: int, method: int, 
 
 
 @lean_kernel
-def _cut(feature: tuple, bins: int, method: int, runs: np.ndarray, cuts: np.ndarray) -> int:
+def _cut(feature: tuple, n: int, bins: int, method: int, runs: np.ndarray, cuts: np.ndarray) -> int:
     """The upper edge of each bin. A value that overfills a bin gets its own, and the rest share the other bins."""
-    n = feature[2]
-    full, n_runs, n_light, passed = n // bins, 0, n, 0
+    full, n_runs, n_light, passed, n_cuts = n // bins, 0, n, 0, 0
     for step in range(1, bins + 1):  # such a value covers a quantile or the last place
         rank = (n - 1) * step // bins
         if rank >= passed and (step < bins or n - passed > full):
-            _, start, passed = _ranked(feature, rank)
+            cuts[n_cuts], start, passed = _ranked(feature, rank)
+            n_cuts += step < bins
             if passed - start > full:
                 runs[n_runs, 0], runs[n_runs, 1] = start, passed
                 n_runs, n_light = n_runs + 1, n_light - (passed - start)
+    if method == QUANTILE and not n_runs:
+        cuts[n_cuts] = np.inf
+        return n_cuts + 1
     runs[n_runs, 0] = runs[n_runs, 1] = n
     n_cuts = start = np.int64(0)
     for run in range(n_runs + 1):
@@ -107,22 +127,20 @@ def code_bins(
 ) -> None:
     """Bin those rows of `tile`, the features from `first` on, that have no levels yet. No bin is left empty."""
     n, n_words = tile.shape[1], planes.shape[2]
-    room = np.empty(64 * n_words + 8 + n + 2 * bins + 1)
-    skip = np.int64(-room.ctypes.data & 63) // 8  # to the start of a cache line
-    column, values, cuts = room[skip : skip + 64 * n_words], room[-n:], room[64 * n_words + 8 : -n]
+    room, keys, cuts = np.empty(64 * n_words + 8), np.empty(64 * n_words, np.int8), np.empty(2 * bins)
+    column = room[np.int64(-room.ctypes.data & 63) // 8 :][: len(keys)]  # from the start of a cache line
     known, lists = np.empty(n_words, np.int64), np.empty((2, n_words + 1, 2), np.int64)
-    runs, found = np.empty((bins + 1, 2), np.int64), np.empty((n, 3), np.int64)
+    runs = np.empty((bins + 1, 2), np.int64)
     for sample in range(len(column)):
         column[sample] = np.nan
-    for sample in range(n):
-        found[sample, 0] = -1
     for feature in range(first, first + len(tile)):
         if n_levels[feature]:
             continue
         row = tile[feature - first]
         for sample in range(n):
             column[sample] = row[sample]
-        seen = infinite = 0
+        _fill_keys(column, n, keys)
+        seen = infinite = np.int64(0)
         for word in range(n_words):
             known[word] = at_most_64(column, 64 * word, np.inf)
             infinite |= equal_64(column, 64 * word, np.inf) | equal_64(column, 64 * word, -np.inf)
@@ -131,7 +149,7 @@ def code_bins(
             n_levels[feature] = INFINITE
             continue
         level = count = filled = 0
-        for cut in cuts[: _cut((feature, column, seen, known, lists, values, found), bins, method, runs, cuts)]:
+        for cut in cuts[: _cut((column, keys, known, lists), seen, bins, method, runs, cuts)]:
             before = count
             for word in range(n_words):
                 inside = planes[level, feature, word] = at_most_64(column, 64 * word, cut) & known[word]
