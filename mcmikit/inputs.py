@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import scipy.sparse
-from pandas.api.extensions import ExtensionArray
 
 from .categories import Coding, label_order, to_numbers
 from .kernels.columns import fill_values
 from .messages import check_choice, refuse_infinity, some
+from .tiles import Rows, Source
 
 FEW_VALUES = 5
 MISSING = ("median", "low")
@@ -25,7 +25,7 @@ _MOST_NUMBERED_CLASSES = 20
 class Table:
     """`X` as numbers, with NaN for a missing value. It shares the caller's memory, so it is never written to."""
 
-    source: np.ndarray | list[np.ndarray]  # samples × features, or a list of columns where joining them would copy
+    source: Source
     shape: tuple[int, int]
     names: pd.Index
     ids: pd.Index | None = None  # an array has none
@@ -34,13 +34,16 @@ class Table:
 
     @cached_property
     def values(self) -> np.ndarray:
-        return self.source if isinstance(self.source, np.ndarray) else np.array(self.source).T
+        return self.source if isinstance(self.source, np.ndarray) else np.asarray(self.source[:]).T
 
     def columns(self, positions: Sequence[int] | np.ndarray) -> np.ndarray:
         """A float64 copy of some features, as samples × features."""
-        if isinstance(self.source, np.ndarray):
-            return self.source[:, np.asarray(positions, np.intp)].astype(float, copy=False)
-        return np.array([self.source[position] for position in positions], float).reshape(-1, self.shape[0]).T
+        if isinstance(self.source, list):
+            return np.array([self.source[position] for position in positions], float).reshape(-1, self.shape[0]).T
+        positions = np.asarray(positions, np.intp)
+        if isinstance(self.source, Rows):
+            return self.source.values[:, positions][self.source.rows].astype(float, copy=False)
+        return self.source[:, positions].astype(float, copy=False)
 
     def take(self, positions: Sequence[int] | np.ndarray) -> "Table":
         """The table of some features."""
@@ -50,8 +53,9 @@ class Table:
 
     def rows(self, rows: np.ndarray) -> "Table":
         """The table of some samples."""
-        values = self.values[rows] if self.values.flags.c_contiguous else self.values.T.take(rows, axis=1).T
-        return Table(values, values.shape, self.names, None, self.codings)
+        rows = np.arange(self.shape[0])[rows]
+        source = Rows(self.values, rows) if self.values.flags.c_contiguous else self.values.T.take(rows, axis=1).T
+        return Table(source, (len(rows), self.shape[1]), self.names, None, self.codings)
 
     def positions(self, features: Any, argument: str = "features") -> list[int]:
         """Where the named features stand, each once. An array's features are named by position."""
@@ -226,19 +230,19 @@ def read_labels(values: Any, table: Table, argument: str) -> tuple[np.ndarray, n
         if column.shape[1:] != (1,):
             raise ValueError(f"{argument} has shape {column.shape}. Pass one column.")
         column = column.iloc[:, 0] if isinstance(column, pd.DataFrame) else column[:, 0]
-    labels = column.array if isinstance(column, pd.Series) and column.dtype.kind == "O" else np.asarray(column)
+    labels = np.asarray(column.array if isinstance(column, pd.Series) else column)
     if labels.dtype.kind == "c":
         raise ValueError(f"Complex data not supported: {argument} must hold real numbers or labels.")
     if labels.dtype.kind in "biuf":
         distinct = np.unique(labels)
         codes, absent = distinct.searchsorted(labels), ~np.isfinite(labels)
     else:
-        codes, found = labels.factorize() if isinstance(labels, ExtensionArray) else pd.factorize(labels)
+        codes, found = pd.factorize(labels)
         listed, absent = found.tolist(), codes < 0
         order = sorted(range(len(listed)), key=lambda code: label_order(listed[code]))
         are_numbers = all(isinstance(label, Real) for label in listed)
         distinct = np.array([listed[code] for code in order], None if are_numbers else object)
-        codes = np.argsort([*order, len(order)])[codes]
+        codes = np.array([*order, len(order)]).argsort()[codes]
         if distinct.dtype.kind == "f":
             absent |= np.isinf([*distinct, 0])[codes]
     if absent.any():

@@ -19,7 +19,7 @@ LAYERS = [
     "models folds prepare",
     "datasets",
     "search",
-    "information pls inputs categories binning threads bundled messages",
+    "information pls inputs categories binning tiles threads bundled messages",
     "kernels",
 ]
 DEPTH = {part: depth for depth, parts in enumerate(LAYERS) for part in parts.split()}

@@ -13,7 +13,6 @@ from sklearn.base import clone, is_regressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
-from ..binning import narrowed
 from ..folds import Split, count_folds, given_splits, read_groups, shuffled_splits
 from ..information import bin_subset
 from ..inputs import Table, Target, read
@@ -21,6 +20,7 @@ from ..messages import check_count
 from ..models import make_model
 from ..models.base import softmax
 from ..selection.base import Selector
+from ..tiles import by_rows
 from .covariates import adjusted, read_covariates
 from .scores import HeldOut
 
@@ -105,7 +105,9 @@ class Study:
             target = target.as_response() if is_response else target
         if adjust and covariates is None:
             raise ValueError("adjust=True needs covariates to adjust for. Pass covariates= too.")
-        table = narrowed(replace(table, source=table.values if table.values.flags.forc else table.values.copy("K")))
+        # Arrow's strings are slow to pick from, and every fold does that.
+        names = table.names.astype(object) if isinstance(table.names.dtype, pd.StringDtype) else table.names
+        table = replace(table, source=by_rows(table.values), names=names)
         raw = X if any(isinstance(selector, Pipeline) for selector in selectors) else None
         return cls(table, target, read_groups(groups, table), read_covariates(covariates, table), adjust, raw)
 
@@ -179,7 +181,7 @@ class Study:
         rules = {name: getattr(final, name) for name in ("bins", "binning") if hasattr(final, name)}
         binned, places = bin_subset(view.training, self.target.rows(view.rows), used, missing=missing, **rules)
         place = dict(zip(used, places, strict=True))
-        name = dict(zip(used, view.table.names[used].tolist(), strict=True))
+        name = dict(zip(used, view.table.names.take(used).tolist(), strict=True))
         trials = []
         for subset in subsets:
             predictions = self.predictions(models, view.table.take(subset), split, missing)

@@ -53,7 +53,7 @@ def _ranked(feature: tuple, rank: int) -> tuple[float, int, int]:
         bit = (trailing_zeros(bits >> turn | bits << (-turn & u(63))) + turn) & u(63)
         pivot = column[u(lists[u(side), at, 0]) + bit]
         lower, higher, first, last = 0, 0, start, stop
-        for index in range(size if stop - start > 1 else 0):  # the lower samples stay in this list, and the higher go to the other
+        for index in range(size if stop - start > 1 else 0):  # lower samples stay in this list, and higher ones move
             offset, left = lists[u(side), index, 0], lists[u(side), index, 1]
             below, above = below_64(column, offset, pivot) & left, above_64(column, offset, pivot) & left
             lists[u(side), u(lower), 0], lists[u(side), u(lower), 1] = offset, below

@@ -6,20 +6,25 @@ from .jit import kernel, lean_kernel
 
 
 def _fisher_scores(columns: np.ndarray, members: np.ndarray, sizes: np.ndarray, out: np.ndarray) -> None:
-    """Spread between classes over spread within them. `members` is classes × samples, 1 where a sample belongs."""
+    """Spread between classes over spread within them.
+
+    `members` is 1 where a sample belongs to a class. Its rows are padded with zeros, so that sums run in whole vectors.
+    """
     n = columns.shape[1]
-    centred = np.empty(n)
+    centred = np.zeros(members.shape[1])
     for feature in range(len(columns)):
         origin, total, squares, between = np.float64(columns[feature, 0]), 0.0, 0.0, 0.0
         for sample in range(n):
-            centred[sample] = value = columns[feature, sample] - origin
-            total += value
-            squares += value * value
+            centred[sample] = columns[feature, sample] - origin
+        for sample in range(len(centred)):
+            total += centred[sample]
+            squares += centred[sample] * centred[sample]
+        rest = total
         for member in range(len(sizes)):
-            inside = 0.0
-            for sample in range(n):
+            inside = 0.0 if member < len(sizes) - 1 else rest
+            for sample in range(len(centred) if member < len(sizes) - 1 else 0):
                 inside += centred[sample] * members[member, sample]
-            between += (inside - total * sizes[member] / n) ** 2 / sizes[member]
+            between, rest = between + (inside - total * sizes[member] / n) ** 2 / sizes[member], rest - inside
         spread = squares - total * total / n
         within = spread - between
         out[feature] = -np.inf if spread == 0 else np.inf if within < 1e-12 * spread else between / within

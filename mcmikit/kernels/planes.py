@@ -18,15 +18,14 @@ MANY_VALUED = 0  # in place of a number of levels
 
 
 @lean_kernel
-def transpose(samples: np.ndarray, start: int, out: np.ndarray) -> None:
-    """Copy the features from `start` on into the rows of `out`. It needs at least SIDE samples and features."""
-    n, p = samples.shape
-    count = out.shape[0]
-    for first_sample in range(0, n, SIDE):
-        sample = min(first_sample, n - SIDE)  # the last block overlaps the one before it
-        for first_feature in range(0, count, SIDE):
-            feature = min(first_feature, count - SIDE)
-            transpose_square(samples, sample * p + start + feature, p, out, feature * n + sample, n)
+def transpose(values: np.ndarray, rows: np.ndarray, start: int, out: np.ndarray) -> None:
+    """Copy these rows of the columns from `start` on into the rows of `out`, which is at least SIDE × SIDE."""
+    count, n = out.shape
+    for first_row in range(0, n, SIDE):
+        row = min(first_row, n - SIDE)  # the last block overlaps the one before it
+        for first_column in range(0, count, SIDE):
+            column = min(first_column, count - SIDE)
+            transpose_square(values, rows[row:], start + column, out, column, row)
 
 
 @lean_kernel

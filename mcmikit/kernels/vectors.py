@@ -9,7 +9,7 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
-SIDE = 16  # of the squares that are transposed in registers
+SIDE = 8  # of the squares that are transposed in registers
 
 intrinsic: Any = extending.intrinsic  # its annotations do not know that callers omit the first argument
 
@@ -65,19 +65,23 @@ equal_64, below_64, above_64, at_most_64 = map(_comparison, ("==", "<", ">", "<=
 
 
 @intrinsic
-def transpose_square(typing_context: Any, source: Any, at: Any, step: Any, out: Any, to: Any, out_step: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        def row(array_type: Any, place: Any, index: int) -> Any:
-            array, first, stride = place
-            offset = builder.add(first, builder.mul(stride, stride.type(index)))
-            return _vector_at(context, builder, array_type, array, offset, SIDE)
+def transpose_square(typing_context: Any, source: Any, rows: Any, column: Any, out: Any, row: Any, to: Any) -> Any:
+    """`out[row : row + SIDE, to : to + SIDE] = source[rows[:SIDE], column : column + SIDE].T`, in registers."""
 
-        rows, half = [builder.load(row(source, arguments[:3], index), align=1) for index in range(SIDE)], SIDE // 2
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def vector(kind: Any, array: Any, row: Any, column: Any) -> Any:
+            width = builder.extract_value(context.make_array(kind)(context, builder, array).shape, 1)
+            return _vector_at(context, builder, kind, array, builder.add(builder.mul(row, width), column), SIDE)
+
+        numbers = context.make_array(rows)(context, builder, arguments[1]).data
+        steps, half = [cgutils.intp_t(step) for step in range(SIDE)], SIDE // 2
+        places = [vector(source, arguments[0], builder.load(builder.gep(numbers, [at])), arguments[2]) for at in steps]
+        lines = [builder.load(place, align=1) for place in places]
         weaves = [[start + at // 2 + at % 2 * SIDE for at in range(SIDE)] for start in (0, half)]
         for _ in range(half.bit_length()):  # log2(SIDE) perfect shuffles of the rows transpose them
-            rows = [_shuffle(builder, rows[at], rows[at + half], weave) for at in range(half) for weave in weaves]
-        for index, values in enumerate(rows):
-            builder.store(values, row(out, arguments[3:], index), align=1)
+            lines = [_shuffle(builder, lines[at], lines[at + half], weave) for at in range(half) for weave in weaves]
+        for step, line in zip(steps, lines, strict=True):
+            builder.store(line, vector(out, arguments[3], builder.add(arguments[4], step), arguments[5]), align=1)
         return context.get_dummy_value()
 
-    return types.void(source, types.intp, types.intp, out, types.intp, types.intp), generate
+    return types.void(source, rows, types.intp, out, types.intp, types.intp), generate

@@ -1,7 +1,7 @@
 """The twelve filters that the MCMI paper compares itself with."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..binning import for_tiles, unpack
+from ..binning import unpack
 from ..information import Binned
 from ..inputs import Table, Target
 from ..kernels import columns
@@ -17,6 +17,7 @@ from ..kernels import information as kernels
 from ..kernels.information import INTERACTION, JOINT, MEAN, MIN, OUT, REDUNDANCY, SUM
 from ..messages import check_choice, check_count, check_number, some
 from ..threads import share
+from ..tiles import for_tiles
 from .base import Selector, check_room_for, warn_fewer, warn_nothing_informative
 
 Step = tuple[int, float, float, int]  # position, score, marginal MI, ties
@@ -174,14 +175,13 @@ def _rank(
     if not keep and not scores.max() > 1e-10:
         return
     bar = max(np.partition(scores, -k)[-k] * (1 - 1e-9), 0)
-    shortlist = np.union1d((scores >= bar).nonzero()[0], keep).astype(np.int64)
+    is_listed = scores >= bar
+    is_listed[keep] = True
+    shortlist = is_listed.nonzero()[0]
     # Equal scores reached by different sums differ in their last bits, which must not decide a tie.
     mantissas, exponents = np.frexp(np.maximum(scores[shortlist], 0))
-    rounded = np.ldexp(mantissas.round(11), exponents)
-    values, marginals = rounded.tolist(), marginal_of(shortlist).tolist()
-    names = table.name_orders(shortlist)
-    ties = dict(zip(*(part.tolist() for part in np.unique(rounded, return_counts=True)), strict=True))
-    positions = shortlist.tolist()
+    values, marginals = np.ldexp(mantissas.round(11), exponents).tolist(), marginal_of(shortlist).tolist()
+    names, ties, positions = table.name_orders(shortlist), Counter(values), shortlist.tolist()
     ranked = sorted(range(len(positions)), key=lambda index: (-values[index], -marginals[index], names[index]))
     for index in dict.fromkeys([*map(positions.index, keep), *ranked]):
         yield positions[index], max(float(scores[positions[index]]), 0.0), marginals[index], ties[values[index]]
@@ -198,13 +198,14 @@ def _fisher(table: Table, target: Target, missing: str) -> np.ndarray:
         raise ValueError("The Fisher score compares classes, and y is a response. Choose another criterion.")
     if text := [position for position, coding in table.codings.items() if not coding.alleles]:
         raise ValueError(f"The Fisher score needs numbers, and {some(table.names[text])} holds text. Use 'chi2'.")
-    members = (target.values == np.unique(target.values)[:, None]).astype(float)
+    labels = np.concatenate([target.values, np.full(-len(target.values) % 32, -1)])
+    members = (labels == np.bincount(target.values).nonzero()[0][:, None]).astype(float)
     sizes, out = members.sum(axis=1), np.empty(table.shape[1])
 
     def score(first: int, tile: np.ndarray) -> None:
         columns.fisher_scores(tile, members, sizes, out[first : first + len(tile)])
 
-    for_tiles(table, score, 0.5)
+    for_tiles(table.source, score, 0.5)
     if np.isnan(out).any():
-        for_tiles(replace(table, source=table.filled(missing)), score, 0.5)
+        for_tiles(table.filled(missing), score, 0.5)
     return out

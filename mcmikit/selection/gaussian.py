@@ -10,12 +10,12 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri
 
-from ..binning import for_tiles
 from ..folds import Split
-from ..inputs import Table, Target, read_table
+from ..inputs import Table, Target
 from ..kernels.columns import normal_scores
 from ..models.base import standardise
 from ..pls import CrossValidatedPLS
+from ..tiles import for_tiles
 
 SCREENED = 2000
 _SHORTLIST, _LONGEST_SHORTLIST = 8, 300
@@ -41,7 +41,7 @@ class Columns:
             else:
                 normal_scores(tile, tile.argsort(kind="stable" if tile.itemsize <= 2 else None), quantiles, out)
 
-        for_tiles(read_table(self.values), score, 5)
+        for_tiles(self.values, score, 5)
 
     def screen(self, rows: np.ndarray, required: Sequence[int], most: int) -> np.ndarray:
         """The columns that tell most alone on these rows, and the first column of each required feature."""

@@ -1,0 +1,80 @@
+"""Hands a table to kernels in tiles of features × samples that stay in cache, and in bytes where those can hold it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .kernels.planes import SIDE, narrow, transpose
+from .threads import share
+
+_TILE_BYTES = 1 << 19
+
+
+@dataclass(eq=False)
+class Rows:
+    """Some rows of a C-contiguous array, as a list of columns that is copied only as it is read."""
+
+    values: np.ndarray
+    rows: np.ndarray  # the kernel does not check them
+
+    def __len__(self) -> int:
+        return self.values.shape[1]
+
+    def __getitem__(self, columns: int | slice) -> np.ndarray:
+        wanted = range(len(self))[columns]
+        if isinstance(wanted, int) or min(len(self.rows), len(wanted)) < SIDE:
+            return self.values[self.rows, columns].T
+        tile = np.empty((len(wanted), len(self.rows)), self.values.dtype)
+        transpose(read_only(self.values), read_only(self.rows), wanted.start, tile)
+        return tile
+
+
+Source = np.ndarray | list[np.ndarray] | Rows  # samples × features, or the columns one by one
+
+
+def for_tiles(source: Source, work: Callable[[int, np.ndarray], None], nanoseconds_a_value: float) -> None:
+    """Call `work(first, tile)` on read-only tiles, on all cores."""
+    columns: Any = source
+    if isinstance(source, np.ndarray):
+        # A tile's values lie far apart in C order, so one sweep narrows them all.
+        columns = Rows(narrowed(source), np.arange(len(source))) if source.flags.c_contiguous else source.T
+    last, is_small = columns[-1], seems_small(source)
+    width = max(64, _TILE_BYTES // (len(last) * (2 if is_small else 8)))
+
+    def run(start: int, stop: int) -> None:
+        for first in range(start, stop, width):
+            tile = np.ascontiguousarray(columns[first : min(first + width, stop)])
+            work(first, read_only(narrowed(tile, threads=False) if is_small else tile))
+
+    share(run, len(columns), len(columns) * len(last) * (nanoseconds_a_value + 0.015 * last.itemsize))
+
+
+def seems_small(source: Source) -> bool:
+    """Whether the values may all be small whole numbers, as genotypes are, judging by the last."""
+    value = source[-1][-1].item()
+    return -128 <= value < 128 and value % 1 == 0
+
+
+def narrowed(values: np.ndarray, threads: bool = True) -> np.ndarray:
+    """A C-contiguous array in bytes, or as it is if they cannot hold it."""
+    if values.itemsize == 1 or not seems_small(values):
+        return values
+    flat, out = read_only(values).reshape(-1), np.empty(values.size, np.int8)
+    fits = share(lambda start, stop: narrow(flat[start:stop], out[start:stop]), len(out), 0.1 * len(out) * threads)
+    return out.reshape(values.shape) if all(fits) else values
+
+
+def by_rows(values: np.ndarray) -> np.ndarray:
+    """The array in C order and narrowed, for work that takes many different rows of it."""
+    if values.flags.f_contiguous:  # the kernel turns it several times faster than numpy
+        values = Rows(narrowed(values.T), np.arange(values.shape[1]))[:]
+    return narrowed(np.ascontiguousarray(values))
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """numba would compile once for writable arrays and again for others."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
