@@ -113,7 +113,7 @@ class Binned:
         if len(tied) > 1:
             alone = marginal[tied]
             tied = tied[alone == alone.max()]
-        return int(tied[0]) if len(tied) == 1 else self.table.first_by_name(tied)
+        return self.table.first_by_name(tied)
 
 
 def bin_subset(table: Table, target: Target, features: Sequence[int], **rules: Any) -> tuple[Binned, list[int]]:

@@ -70,10 +70,12 @@ class Table:
 
     def name_orders(self, positions: np.ndarray) -> list[tuple[bool, Any]]:
         """Keys that sort these features by name, which is how a last tie is broken."""
-        names = [self.names[at] for at in positions.tolist()] if len(positions) < 8 else self.names[positions].tolist()
+        names = [self.names[at] for at in positions] if len(positions) < 8 else self.names.take(positions).tolist()
         return [label_order(name) for name in names]
 
     def first_by_name(self, positions: np.ndarray) -> int:
+        if len(positions) == 1:
+            return int(positions[0])
         return min(zip(self.name_orders(positions), positions.tolist(), strict=True))[1]
 
     def fill_values(self, missing: str, positions: Sequence[int] | np.ndarray) -> np.ndarray:
@@ -88,7 +90,8 @@ class Table:
         """Complete float64 values, with gaps filled from the training rows. It may be the caller's own array."""
         check_choice("missing", missing, MISSING)
         values = self.values.astype(float, copy=False)
-        gaps = (~np.isfinite(values).all(axis=0)).nonzero()[0] if self.values.dtype.kind == "f" else ()
+        with np.errstate(all="ignore"):  # a gap spoils its column's sum, which is the quickest way to find it
+            gaps = (~np.isfinite(np.ones(len(values)) @ values)).nonzero()[0] if self.values.dtype.kind == "f" else ()
         if not len(gaps):
             return values
         partial = self.take(gaps)

@@ -70,24 +70,29 @@ class CrossValidatedPLS:
         pairs = (p + 1) * (p + 2) // 2
         has_grams = n_blocks * pairs * LANES * 16 <= _MOST_GRAM_BYTES and pairs < 2 * self.n_components * workload
         self._grams = np.empty((n_blocks if has_grams else 0, 2, pairs, LANES))
-        for block, grams in enumerate(self._grams):
-            kernels.fill_grams(columns, self._weights[block], self._moments[block], np.empty((2, n, LANES)), grams)
+        rows = np.random.default_rng(0).permutation(p + 1)  # so that long and short rows fall evenly to the threads
+
+        def fill(start: int, stop: int) -> None:
+            for weights, moments, grams in zip(self._weights, self._moments, self._grams, strict=False):
+                kernels.fill_grams(columns, weights, moments, rows[start:stop], np.empty((2, n, LANES)), grams)
+
+        share(fill, p + 1, 3 * n * pairs * len(self._grams))
 
     def __call__(self, subsets: np.ndarray) -> np.ndarray:
         """Each row is a subset, as a boolean mask or as positions."""
         count = len(subsets)
         if count > 1 and (subsets.size if self._owners is None else count * len(self._owners)) > _MOST_CELLS:
             return np.concatenate([self(subsets[: count // 2]), self(subsets[count // 2 :])])
-        members, starts = self._columns(subsets)
-        largest, out = int((starts[1:] - starts[:-1]).max(initial=0)), np.zeros(count)
-        data = self._values, self._weights, self._moments, self._grams, members
+        out, data = np.zeros(count), (self._values, self._weights, self._moments, self._grams)
 
         def run(start: int, stop: int) -> None:
-            room = self._room(largest)
-            kernels.squared_errors(*data, starts[start : stop + 1], self.n_components, *room, out[start:stop])
+            members, starts = self._columns(subsets[start:stop])
+            room = self._room(int((starts[1:] - starts[:-1]).max(initial=0)))
+            kernels.squared_errors(*data, members, starts, self.n_components, *room, out[start:stop])
 
-        steps = 25 + 1.5 * len(members) / max(count, 1) if len(self._grams) else 2.5 * self._values.shape[1]
-        share(run, count, len(members) * steps * self.n_components * len(self._weights))
+        n_members = np.count_nonzero(subsets) if subsets.dtype == bool else subsets.size
+        steps = 25 + 1.5 * n_members / max(count, 1) if len(self._grams) else 2.5 * self._values.shape[1]
+        share(run, count, n_members * steps * self.n_components * len(self._weights))
         rmse = np.sqrt(out / self._n_tests)
         return np.where(rmse > self._rounding, rmse * self._unit, 0.0)  # exact fits tie, whatever their rounding
 

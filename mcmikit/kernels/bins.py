@@ -1,6 +1,6 @@
-"""Cuts many-valued features into bins, and writes their bit planes, without sorting.
+"""Bins and medians of many-valued features, without sorting.
 
-Bins need only a few values of the sorted order. Each value gets a byte, its key, that never falls as the value rises. A
+They need only a few values of the sorted order. Each value gets a byte, its key, that never falls as the value rises. A
 bisection over the keys, which compares 64 in one instruction, leaves a few samples, and a quickselect settles those.
 """
 
@@ -16,17 +16,37 @@ QUANTILE, UNIFORM, SD = range(3)
 INFINITE = -1  # in place of a number of levels
 
 
+@kernel
+def _room(n: int) -> tuple:
+    """For one feature of `n` values: the values, padded to whole words; their keys; the known samples; two lists."""
+    n_words = -(-n // 64)
+    spare = np.empty(64 * n_words + 8)
+    for index in range(len(spare)):
+        spare[index] = np.nan
+    column = spare[np.int64(-spare.ctypes.data & 63) // 8 :][: 64 * n_words]  # from the start of a cache line
+    return column, np.empty(len(column), np.int8), np.empty(n_words, np.int64), np.empty((2, n_words + 1, 2), np.int64)
+
+
 @lean_kernel
-def _fill_keys(column: np.ndarray, n: int, keys: np.ndarray) -> None:
-    """Spread the keys over the range of a few samples, which an outlier seldom stretches. NaN gets the last key."""
+def _load(row: np.ndarray, feature: tuple) -> int:
+    """Fill the room with a feature. Returns how many of its values are known, or INFINITE."""
+    column, keys, known, _ = feature
+    for sample in range(len(row)):
+        column[sample] = row[sample]
     low, high = np.inf, -np.inf
-    for step in range(8):
-        value = column[np.uint64(n * step >> 3)]
+    for step in range(8):  # the keys span a few samples, among which an outlier is rare
+        value = row[np.uint64(len(row) * step >> 3)]
         low, high = value if value < low else low, value if value > high else high
     scale = 252 / (high - low)
     for sample in range(len(column)):
         key = (column[sample] - low) * scale - 126
-        keys[sample] = np.int32((key if key > -128 else -128.0) if key < 127 else 127.0)
+        keys[sample] = np.int32((key if key > -128 else -128.0) if key < 127 else 127.0)  # NaN comes last
+    seen = infinite = 0
+    for word in range(len(known)):
+        known[word] = at_most_64(column, 64 * word, np.inf)
+        infinite |= equal_64(column, 64 * word, np.inf) | equal_64(column, 64 * word, -np.inf)
+        seen += popcount(known[word])
+    return INFINITE if infinite else seen
 
 
 @lean_kernel
@@ -127,29 +147,17 @@ def code_bins(
 ) -> None:
     """Bin those rows of `tile`, the features from `first` on, that have no levels yet. No bin is left empty."""
     n, n_words = tile.shape[1], planes.shape[2]
-    room, keys, cuts = np.empty(64 * n_words + 8), np.empty(64 * n_words, np.int8), np.empty(2 * bins)
-    column = room[np.int64(-room.ctypes.data & 63) // 8 :][: len(keys)]  # from the start of a cache line
-    known, lists = np.empty(n_words, np.int64), np.empty((2, n_words + 1, 2), np.int64)
-    runs = np.empty((bins + 1, 2), np.int64)
-    for sample in range(len(column)):
-        column[sample] = np.nan
+    room, runs, cuts = _room(n), np.empty((bins + 1, 2), np.int64), np.empty(2 * bins)
+    column, _, known, _ = room
     for feature in range(first, first + len(tile)):
         if n_levels[feature]:
             continue
-        row = tile[feature - first]
-        for sample in range(n):
-            column[sample] = row[sample]
-        _fill_keys(column, n, keys)
-        seen = infinite = np.int64(0)
-        for word in range(n_words):
-            known[word] = at_most_64(column, 64 * word, np.inf)
-            infinite |= equal_64(column, 64 * word, np.inf) | equal_64(column, 64 * word, -np.inf)
-            seen += popcount(known[word])
-        if infinite:
+        seen = _load(tile[feature - first], room)
+        if seen == INFINITE:
             n_levels[feature] = INFINITE
             continue
         level = count = filled = 0
-        for cut in cuts[: _cut((column, keys, known, lists), seen, bins, method, runs, cuts)]:
+        for cut in cuts[: _cut(room, seen, bins, method, runs, cuts)]:
             before = count
             for word in range(n_words):
                 inside = planes[level, feature, word] = at_most_64(column, 64 * word, cut) & known[word]
@@ -161,3 +169,14 @@ def code_bins(
         for word in range(n_words if seen < n else 0):  # NaN is in no bin so far
             gaps = ~at_most_64(column, 64 * word, np.inf)
             planes[filled, feature, word] |= gaps if n >= 64 * (word + 1) else gaps & (1 << n % 64) - 1
+
+
+@kernel
+def medians(tile: np.ndarray, out: np.ndarray) -> None:
+    """The median of each row's known values, or NaN if there are none, or an infinite one."""
+    room = _room(tile.shape[1])
+    for index in range(len(tile)):
+        seen, out[index] = _load(tile[index], room), np.nan
+        if seen > 0:
+            value, _, stop = _ranked(room, (seen - 1) // 2)
+            out[index] = (value + (value if seen // 2 < stop else _ranked(room, seen // 2)[0])) / 2

@@ -11,7 +11,7 @@ feature conditioned on. One that holds a single class adds nothing, now or after
 import numpy as np
 
 from .jit import kernel, lean_kernel
-from .vectors import look_up, popcount
+from .vectors import look_up, popcount, trailing_zeros
 
 REDUNDANCY, INTERACTION, JOINT = range(3)
 SUM, MEAN, MIN = range(3)
@@ -175,19 +175,22 @@ def _bring_up_to_date(
     term, combine, weight, gain = rule
     lanes, groups, sets, levels, due, terms = rooms
     relevance, tally, seen = state[0], state[1], state[2]
-    n_hopeful, computed, oldest = len(hopeful), 0, len(picks)
-    for feature in hopeful:
-        oldest = min(oldest, seen[feature])
-    for step in range(oldest, len(picks)):
-        n_due = n_left = 0
-        for index in range(n_hopeful):
-            feature = np.uint64(hopeful[index])
-            is_left = gain * relevance[feature] + tally[feature] >= bar
-            hopeful[np.uint64(n_left)] = due[np.uint64(n_due)] = feature
-            n_left, n_due = n_left + is_left, n_due + (is_left & (seen[feature] == step))
-        n_hopeful, computed, pick = n_left, computed + n_due, picks[step]
+    n_hopeful, n_due, computed, sort_at = len(hopeful), 0, 0, 0
+    for step in range(len(picks)):
+        # Features drop out only at round numbers of picks, so that they later wake up in batches.
+        is_round = step >> trailing_zeros(step | 1 << 62) < 16
+        if step == sort_at or (n_due and is_round):
+            n_due, n_left, sort_at = 0, 0, len(picks)
+            for index in range(n_hopeful):
+                feature = np.uint64(hopeful[index])
+                is_left = (gain * relevance[feature] + tally[feature] >= bar) | (not is_round)
+                hopeful[np.uint64(n_left)] = due[np.uint64(n_due)] = feature
+                n_left, n_due = n_left + is_left, n_due + (is_left & (seen[feature] == step))
+                sort_at = min(sort_at, seen[feature] if seen[feature] > step else sort_at)
+            n_hopeful = n_left
         if not n_due:
             continue
+        computed, pick = computed + n_due, picks[step]
         if term == REDUNDANCY:
             for level in range(n_levels[pick]):
                 for word in range(planes.shape[2]):

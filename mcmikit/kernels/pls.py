@@ -132,9 +132,11 @@ def fill_moments(values: np.ndarray, train: np.ndarray, pivots: np.ndarray, out:
 
 
 @lean_kernel
-def fill_grams(values: np.ndarray, weights: np.ndarray, moments: np.ndarray, work: np.ndarray, out: np.ndarray) -> None:
+def fill_grams(
+    values: np.ndarray, weights: np.ndarray, moments: np.ndarray, rows: np.ndarray, work: np.ndarray, out: np.ndarray
+) -> None:
     means, scales, train, test = moments[0], moments[1], work[0], work[1]
-    for i in range(len(values)):
+    for i in rows:
         for sample in range(len(train)):
             scaled = (values[i, sample] - _get(means, i)) * _get(scales, i)
             _put(train, sample, scaled * _get(weights[0], sample))

@@ -25,9 +25,10 @@ def standardise(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     n = len(X)
     mean = X.sum(axis=0) / n
     centred = X - mean
-    spread = np.sqrt((centred * centred).sum(axis=0) / n)
+    spread = np.sqrt(np.einsum("i...,i...->...", centred, centred) / n)
     factor = 1 / np.where(spread > n * EPSILON * abs(mean), spread, math.inf)  # any less is the mean's rounding error
-    return centred * factor, mean, factor
+    centred *= factor
+    return centred, mean, factor
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:

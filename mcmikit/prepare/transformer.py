@@ -9,7 +9,9 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..inputs import FEW_VALUES
+from ..kernels.bins import medians
 from ..messages import check_choice, check_number, refuse_infinity, some
+from ..tiles import for_tiles, read_only
 
 NORMALISATIONS = ("sum", "quotient", "reference")
 
@@ -74,7 +76,7 @@ class Prepare(TransformerMixin, BaseEstimator):
         self.features_ = names[kept]
         self.changed_ = names[kept & measured & bool(self.normalise or self.log)]
         if self.normalise == "quotient":
-            profile = _median(_numbers(frame, self.basis_).T)
+            profile = _medians(_numbers(frame, self.basis_))
             self.basis_, self.profile_ = self.basis_[profile > 0], profile[profile > 0]
         sizes = self._sizes(frame)
         self.typical_ = float(np.median(sizes))
@@ -179,7 +181,11 @@ class Prepare(TransformerMixin, BaseEstimator):
         elif reset:
             if X.empty:
                 raise ValueError(f"X has shape {X.shape}, and needs at least one sample and one feature.")
-            validate_data(self, X, skip_check_array=True)
+            # scikit-learn would take longer to note the names than the fit takes.
+            self.n_features_in_ = X.shape[1]
+            self.__dict__.pop("feature_names_in_", None)
+            if X.columns.inferred_type == "string":
+                self.feature_names_in_ = np.asarray(X.columns, object)
         return X.infer_objects() if np.dtype(object) in set(X.dtypes) else X
 
     def _sizes(self, frame: pd.DataFrame) -> np.ndarray:
@@ -190,7 +196,7 @@ class Prepare(TransformerMixin, BaseEstimator):
         if self.normalise == "quotient":
             quotients = values / self.profile_
             quotients[quotients <= 0] = np.nan
-            sizes = _median(quotients)
+            sizes = _medians(quotients.T)
         else:
             sizes = values.sum(axis=1, where=~np.isnan(values))
         if not (sizes > 0).all():
@@ -248,11 +254,9 @@ def _numbers(frame: pd.DataFrame, names: pd.Index) -> np.ndarray:
     return values
 
 
-def _median(values: np.ndarray) -> np.ndarray:
-    """Of each row's known values. One sort is far quicker than numpy's nanmedian."""
-    if not values.shape[1]:
-        return np.full(len(values), np.nan)
-    ordered, rows = np.array(values, order="C"), np.arange(len(values))
-    ordered.sort(axis=1)
-    known = (~np.isnan(ordered)).sum(axis=1)
-    return (ordered[rows, (known - 1) // 2] + ordered[rows, known // 2]) / 2
+def _medians(values: np.ndarray) -> np.ndarray:
+    """Of each column's known values, many times faster than numpy's nanmedian."""
+    out = np.full(values.shape[1], np.nan)
+    if values.size:
+        for_tiles(values, lambda first, tile: medians(read_only(np.asarray(tile, float)), out[first:]), 2)
+    return out

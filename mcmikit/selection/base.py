@@ -70,7 +70,7 @@ class Selector(SelectorMixin, BaseEstimator):
         if isinstance(X, pd.DataFrame) and self._picks and X.columns.equals(self._names):
             # scikit-learn would check every column, which takes ten times as long as the fit.
             chosen = X.iloc[:, sorted(self._picks)]
-            if all(isinstance(dtype, np.dtype) and dtype == chosen.dtypes.iloc[0] for dtype in chosen.dtypes):
+            if len(dtypes := set(chosen.dtypes)) == 1 and isinstance(dtypes.pop(), np.dtype | pd.StringDtype):
                 return chosen.to_numpy(copy=True)
         return super().transform(X)
 

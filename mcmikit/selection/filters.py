@@ -158,8 +158,8 @@ def _greedy(binned: Binned, criterion: Greedy, weight: float, keep: list[int]) -
             best, computed = max(parts)[0], sum(part[1] for part in parts)
             tied = np.concatenate([leaders[start:stop] for score, _, start, stop in parts if score == best])
             total += computed
-            # Piecemeal updates cost several times more a term, so they must save most of the terms.
-            is_lazy &= criterion.combine == MIN or 4 * total < max(n_picks, 16) * len(picks)
+            # Piecemeal updates cost about twice as much a term, so they must save half of the terms.
+            is_lazy &= criterion.combine == MIN or 2 * total < max(n_picks, 16) * len(picks)
         if not len(tied):
             return
         picks[n_picks] = pick = binned.break_tie(tied, marginal)

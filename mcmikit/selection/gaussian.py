@@ -5,14 +5,14 @@ covariances. A ridge as large as each variance keeps those steady on few samples
 """
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
+from scipy.linalg import helmert
 from scipy.special import ndtri
 
 from ..folds import Split
 from ..inputs import Table, Target
-from ..kernels.columns import normal_scores
+from ..kernels.columns import normal_scores, normal_scores_of_bytes, to_keys
 from ..models.base import standardise
 from ..pls import CrossValidatedPLS
 from ..tiles import for_tiles
@@ -32,14 +32,22 @@ class Columns:
             self.values, self.owners = table.for_models(missing)
         n = table.shape[0]
         self.scores: np.ndarray = np.empty(self.values.shape[::-1], np.float32)  # features × samples
+        self.variances = np.empty(len(self.scores), np.float32)
         quantiles = ndtri(np.arange(2, 2 * n + 1) / (2 * n + 2)).astype(np.float32)
 
         def score(first: int, tile: np.ndarray) -> None:
             out = self.scores[first : first + len(tile)]
             if target.classes is None:
                 out[:] = standardise(tile.T.astype(float))[0].T
+            elif tile.dtype == np.int8:
+                normal_scores_of_bytes(tile, quantiles, out)
             else:
-                normal_scores(tile, tile.argsort(kind="stable" if tile.itemsize <= 2 else None), quantiles, out)
+                keys, sample_bits = tile.astype(float).view(np.int64), (1 << n.bit_length()) - 1
+                to_keys(keys, sample_bits)
+                keys.sort()
+                normal_scores(keys, sample_bits, quantiles, out)
+            variances = np.einsum("ij,ij->i", out, out) / n - (out.sum(axis=1) / n) ** 2
+            self.variances[first : first + len(tile)] = np.maximum(variances, 1e-6)
 
         for_tiles(self.values, score, 5)
 
@@ -52,18 +60,11 @@ class Columns:
             contrasts[rows, 0] = standardise(y)[0]
         else:
             members = y[:, None] == np.unique(y)
-            weights = members / members.sum(axis=0)
-            contrasts = contrasts.repeat(weights.shape[1], axis=1)
-            contrasts[rows] = weights - weights.mean(axis=1, keepdims=True)
+            contrasts = contrasts.repeat(members.shape[1] - 1, axis=1)
+            contrasts[rows] = members / members.sum(axis=0) @ helmert(members.shape[1]).T  # between the class means
         strength = ((self.scores @ contrasts) ** 2).sum(axis=1) / self.variances
         bar = np.partition(strength, -most)[-most] * (1 - 1e-4)  # copies of a column pass or fail together
         return np.union1d(np.flatnonzero(strength > bar), self.owners.searchsorted(required))
-
-    @cached_property
-    def variances(self) -> np.ndarray:
-        n = self.scores.shape[1]
-        squares, means = np.einsum("ij,ij->i", self.scores, self.scores) / n, self.scores.sum(axis=1) / n
-        return np.maximum(squares - means**2, 1e-6)
 
 
 class Estimate:
@@ -135,13 +136,21 @@ class ClassEstimate(Estimate):
         return (directions * self.gaps[:, panel]).sum(axis=1, keepdims=True), directions, inverse
 
     def _merit_of(self, distances: np.ndarray) -> np.ndarray:
-        return -np.log(np.log1p(self.in_pair @ np.exp(-np.minimum(distances, 1200) / 2)).mean(axis=0))
+        """Overwrites `distances`, which with many classes are too large to copy at each step."""
+        distances *= -0.5
+        overlaps = np.exp(np.maximum(distances, -600, out=distances), out=distances)
+        return -np.log(np.log1p(self.in_pair @ overlaps).sum(axis=0) / len(self.in_pair))
 
     def with_one_more(self, panel: list[int], places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         distances, directions, inverse = self._distances(panel)
         within = self.correlations(panel) - self.between[:, panel].T @ self.between
         variances = 1 + self.ridge - self.alone - np.einsum("ij,ij->j", inverse @ within, within)
-        return places, self._merit_of(distances + (self.gaps - directions @ within) ** 2 / variances)[places]
+        wider = directions @ within
+        wider -= self.gaps
+        wider *= wider
+        wider *= 1 / variances
+        wider += distances
+        return places, self._merit_of(wider)[places]
 
     def merit(self, panel: list[int]) -> float:
         return float(self._merit_of(self._distances(panel)[0])[0])

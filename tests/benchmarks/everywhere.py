@@ -13,6 +13,7 @@ import pandas as pd
 import psutil
 from praznik import synthetic
 from sklearn.feature_selection import SelectKBest
+from threadpoolctl import threadpool_limits
 from timing import milliseconds, peak_megabytes
 
 import mcmikit as mk
@@ -83,7 +84,7 @@ def cores():
     )
     for name, call in calls.items():
         both = milliseconds(call)
-        with one_thread():
+        with one_thread(), threadpool_limits(1):
             print(f"Two cores against one, {name}: {milliseconds(call) / both:.2f}")
 
 

@@ -18,7 +18,8 @@ def milliseconds(call, budget=0.4):
 
 
 def peak_megabytes(call):
-    """The most memory that Python and numpy held at once for the call."""
+    """The most memory that Python and numpy held at once for the call, after one that warms up."""
+    call()
     tracemalloc.start()
     call()
     peak = tracemalloc.get_traced_memory()[1]
