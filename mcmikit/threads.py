@@ -1,8 +1,9 @@
 """Shares the work of serial kernels among the cores that this process may use."""
 
 import os
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -10,9 +11,11 @@ from typing import TypeVar
 
 import joblib
 
+S = TypeVar("S")
 T = TypeVar("T")
 
 _NANOSECONDS_WORTH_A_THREAD = 100_000
+_MOST_AHEAD = 4
 _alone = ContextVar("alone", default=False)
 
 
@@ -47,3 +50,14 @@ def share(work: Callable[[int, int], T], n_items: int, nanoseconds: float) -> li
     ends = [n_items * part // parts for part in range(parts + 1)]
     others = [_pool(os.getpid()).submit(work, ends[part], ends[part + 1]) for part in range(1, parts)]
     return [work(0, ends[1]), *(other.result() for other in others)]
+
+
+def ahead(work: Callable[[S], T], items: Iterable[S]) -> Iterator[tuple[S, T]]:
+    """Each item with `work(item)`, which other cores do while the caller makes later items and uses earlier ones."""
+    waiting: deque[tuple[S, Future[T]]] = deque()
+    for item in items:
+        waiting.append((item, _pool(os.getpid()).submit(work, item)))
+        if len(waiting) > _MOST_AHEAD:
+            item, result = waiting.popleft()
+            yield item, result.result()
+    yield from ((item, result.result()) for item, result in waiting)

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mcmikit.datasets import arrange, delimited, read_dataset, sheet_names, source
+from mcmikit.datasets import arrange, read_dataset, rows, sheet_names, source
 from mcmikit.kernels.numerals import read_cells
 
 CLEAN = "sample,status,TP53,PPARδ,IDS\ns1,ill,1.5,-2.25,1234.5\ns2,well,0.5,3,7\ns3,ill,2,,8\ns4,well,1e-3,4.5,9\n"
@@ -205,8 +205,8 @@ def test_the_orientation_argument_settles_it():
 
 def test_a_file_that_unpacks_beyond_the_limit_is_refused_early(monkeypatch):
     monkeypatch.setattr(source, "cell_limit", lambda: 2_000_000)
-    parse, batches = delimited._parse, []
-    monkeypatch.setattr(delimited, "_parse", lambda *given: batches.append(1) or parse(*given))
+    parse, batches = rows._cut, []
+    monkeypatch.setattr(rows, "_cut", lambda *given, **named: batches.append(1) or parse(*given, **named))
     bomb = gzip.compress(b"gene" + b",s" * 99 + b"\n") + gzip.compress((b"g" + b",0" * 99 + b"\n") * 5000) * 2000
     with pytest.raises(ValueError, match="more than 2,000,000 cells"):
         read_dataset(upload(bomb))
@@ -237,22 +237,34 @@ def test_what_pandas_writes_is_read_back_exactly(names, numbers, data):
 
 
 def test_batches_join_up(monkeypatch):
-    monkeypatch.setattr(delimited, "_BATCH", 10)
+    monkeypatch.setattr(rows, "_BATCH", 10)
     assert_clean(read_dataset(upload(CLEAN), "status"))
 
 
 @settings(max_examples=200, deadline=None, derandomize=True, database=None)
-@given(st.lists(st.text("0123456789.-e ", max_size=18) | st.floats(allow_nan=False).map(repr), min_size=1, max_size=6))
+@given(
+    st.lists(st.text("0123456789.-+eE ", max_size=18) | st.floats(allow_nan=False).map(repr), min_size=1, max_size=6)
+)
 def test_the_kernel_reads_numbers_as_python_does(cells):
     text, edges, values = ",".join(cells) + "\0", np.empty(2 * len(cells) + 1, np.int32), np.empty(len(cells))
     assert read_cells(np.frombuffer(text.encode(), np.uint8), ord(","), ord("."), len(cells), edges, values)
     assert [text[start:stop] for start, stop in edges[:-1].reshape(-1, 2)] == cells
-    plain = [bool(re.fullmatch(r"-?(\d+\.?\d*|\.\d+)", cell)) for cell in cells]
-    short = [sum(map(str.isdigit, cell)) <= 15 for cell in cells]
-    expected = [
-        (float(cell) if fits else np.inf) if ok else np.nan for cell, ok, fits in zip(cells, plain, short, strict=True)
-    ]
-    np.testing.assert_array_equal(values, expected)
+    for cell, value in zip(cells, values, strict=True):
+        if re.fullmatch(r"-?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", cell):
+            is_hard = "e" in cell.lower() or sum(map(str.isdigit, cell)) > 18
+            assert value == float(cell) or (is_hard and value == np.inf)
+        else:
+            assert np.isnan(value)
+
+
+def test_the_kernel_rounds_long_decimals_correctly():
+    rng = np.random.default_rng(0)
+    halfway = 2**53 + 1 + 2 * rng.integers(1 << 50, size=1000)
+    digits = np.concatenate([rng.integers(10**15, 10**18, 20_000), halfway, halfway * 10, halfway * 10 + 1])
+    cells = [f"{number}e-{places}" for number in digits.tolist() for places in (0, 1, 9, 17, 20)]
+    edges, values = np.empty(2 * len(cells) + 1, np.int32), np.empty(len(cells))
+    assert read_cells(np.frombuffer(f"{','.join(cells)}\0".encode(), np.uint8), 44, 46, len(cells), edges, values)
+    assert values.tolist() == list(map(float, cells))
 
 
 def test_a_hapmap_with_its_columns_moved_is_refused():

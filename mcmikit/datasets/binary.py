@@ -18,7 +18,7 @@ import scipy.sparse
 from ..messages import some
 from .assemble import assemble, key
 from .dataset import Dataset
-from .grid import ID_NAME, Grid
+from .grid import ID_NAME, NO_TABLE, Grid
 from .layout import Hints
 from .sheets import as_text
 from .source import Source
@@ -116,7 +116,7 @@ def with_index(frame: pd.DataFrame) -> pd.DataFrame:
 
 def grid_of(frame: pd.DataFrame) -> Grid:
     if frame.empty:
-        raise ValueError("it holds no table: there must be a header and at least one row below it.")
+        raise ValueError(NO_TABLE)
     frame = with_index(frame)
     grid = Grid(list(frame.columns), np.empty(frame.shape))
     numeric = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])

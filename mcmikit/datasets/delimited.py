@@ -6,17 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from ..kernels.numerals import read_cells
 from ..messages import some
-from .grid import ID_NAME, Grid, marked
+from .grid import ID_NAME, NO_TABLE, Grid, marked
+from .rows import HIDDEN, read_rows
 from .source import Source
 
-_HIDDEN = "\x1f"  # stands in for a separator inside quotes
-_BATCH = 1 << 20
+_HEAD = 1 << 20  # characters from which the separator and the header are told
 _NO_HEADER = re.compile(r"##|# |sep=|taxa (data|factor|covariate)\b")  # the last is TASSEL's row of types
 _QUOTED = re.compile(r'(?<![^\t;,| \n])"[^"]*(""[^"]*)*"')
 
@@ -31,7 +26,7 @@ def read_grid(lines: Iterable[str], source: Source, *, separator: str | None = N
     head: list[tuple[int, str]] = []
     for item in islice(numbered, 100):
         head.append(item)
-        if len(head) > 8 and sum(len(line) for _, line in head) > _BATCH:
+        if len(head) > 8 and sum(len(line) for _, line in head) > _HEAD:
             break
     separator = separator or _separator([line for _, line in head])
     rows = _unquote(chain(head, numbered), separator)
@@ -40,43 +35,24 @@ def read_grid(lines: Iterable[str], source: Source, *, separator: str | None = N
     cells = [line.split(mark) for _, line in first]
     start = _header_row(cells) if is_free_form else 0
     if len(first) < start + 2:
-        raise ValueError("it holds no table: there must be a header and at least one row below it.")
-    grid = Grid([cell.strip().replace(_HIDDEN, mark) for cell in cells[start]])
+        raise ValueError(NO_TABLE)
+    grid = Grid([cell.strip().replace(HIDDEN, mark) for cell in cells[start]])
     if start:
-        titles = [" ".join(" ".join(row).replace(_HIDDEN, mark).split())[:60] for row in cells[:start]]
+        titles = [" ".join(" ".join(row).replace(HIDDEN, mark).split())[:60] for row in cells[:start]]
         grid.notes.append(f"Skipped above the header: {some(titles, 2)}.")
     body = cells[start + 1 :]
     if all(len(row) == len(grid.header) + 1 for row in body if len(row) > 1) and any(row[-1].strip() for row in body):
         grid.header.insert(0, "")  # R writes no name over the row names
-    decimal = source.decimal or _decimal([cell.replace(_HIDDEN, mark) for row in body for cell in row[1:400]], mark)
+    decimal = source.decimal or _decimal([cell.replace(HIDDEN, mark) for row in body for cell in row[1:400]], mark)
     if decimal == ",":
         grid.notes.append("Commas in numbers were read as decimal marks.")
     del cells, body
-    grid.typed = {
-        at: []
-        for at in sorted(
-            {*range(min(typed, len(grid.header))), *marked(grid.header, None, ID_NAME).nonzero()[0].tolist()}
-        )
-    }
-    width, store, size, remarks = len(grid.header), np.empty(0), 0, list[str]()
-    for batch in _batches(chain(first[start + 1 :], rows)):
-        source.check_so_far(needed := size + len(batch) * width)
-        if needed > len(store):  # make room for the whole file, judging by the share read, so as to copy seldom
-            store, old = np.empty(int(1.2 * min(needed / source.share_read, source.limit))), store[:size]
-            store[:size] = old
-            del old
-        texts = [line for _, line in batch]
-        if not _parse(texts, mark, decimal, grid, store[size:needed]):
-            texts = list(_mended(batch, mark, grid.header, remarks, pad=not is_free_form))
-            if not _parse(texts, mark, decimal, grid, store[size : size + len(texts) * width]):
-                raise ValueError("a cell holds a zero byte. Remove it.")
-        size += len(texts) * width
-    if not size:
-        raise ValueError("it holds no table: there must be a header and at least one row below it.")
-    if remarks:
-        grid.notes.append(f"Skipped lines that hold no values: {some(remarks, 3)}.")
-    store.resize(size, refcheck=False)
-    grid.values = store.reshape(-1, width)
+    is_typed = marked(grid.header, None, ID_NAME)
+    is_typed[:typed] = True
+    grid.typed = {at: [] for at in is_typed.nonzero()[0].tolist()}
+    read_rows(chain(first[start + 1 :], rows), source, mark, decimal, grid, pad=not is_free_form)
+    if not len(grid.values):
+        raise ValueError(NO_TABLE)
     return grid
 
 
@@ -104,7 +80,7 @@ def _unquote(lines: Iterator[tuple[int, str]], separator: str) -> Iterator[tuple
         quoted, tail = (line, "") if cut < 0 else (line[:cut], line[cut:])
         more = chain([quoted + "\n"], () if tail else _continuation(lines, number))
         cells = next(csv.reader(more, delimiter=separator, skipinitialspace=True))
-        yield number, mark.join([cell.replace(mark, _HIDDEN) for cell in cells]) + tail.replace(separator, mark)
+        yield number, mark.join([cell.replace(mark, HIDDEN) for cell in cells]) + tail.replace(separator, mark)
 
 
 def _continuation(lines: Iterator[tuple[int, str]], number: int) -> Iterator[str]:
@@ -148,59 +124,3 @@ def _decimal(cells: list[str], separator: str) -> str:
     if "," in unsure and (separator != ";" or "." in unsure):
         raise ValueError(f"the comma in {unsure[',']!r} may mark decimals or thousands. Pass decimal=',' or '.'.")
     return "," if "," in unsure else "."
-
-
-def _batches(rows: Iterator[tuple[int, str]]) -> Iterator[list[tuple[int, str]]]:
-    """About a megabyte at a time."""
-    batch, size = [], 0
-    for row in rows:
-        batch.append(row)
-        if (size := size + len(row[1])) > _BATCH:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
-
-
-def _mended(rows: list[tuple[int, str]], mark: str, header: list[str], remarks: list[str], pad: bool) -> Iterator[str]:
-    """The rows at exactly the header's width. Those that are remarks go to `remarks`."""
-    width = len(header)
-    for number, line in rows:
-        if (count := line.count(mark) + 1) != width:
-            cells = line.rstrip(mark + " ").split(mark)
-            if not pad and (len(cells) == 1 or line.startswith("#")):
-                remarks += [line[:60]] if cells[0] else []
-                continue
-            if len(cells) > width or (count < width and not pad and any(header[count:])):
-                raise ValueError(
-                    f"line {number} has {count} cells where the header has {width}. "
-                    + ("The file may be truncated; otherwise mend that line." if count < width else "Mend that line.")
-                )
-            line = mark.join(cells + [""] * (width - len(cells)))
-        yield line
-
-
-def _parse(lines: list[str], mark: str, decimal: str, grid: Grid, out: np.ndarray) -> bool:
-    """Read rows into `out`, unless one has the wrong width. Only cells that are no plain number become strings."""
-    data, width = "\0".join([*lines, ""]).encode(), len(grid.header)
-    edges = np.empty(2 * len(out) + 1, np.int32)
-    # Where the separator is also the decimal mark, numbers were quoted, and the mark inside them is hidden.
-    if not read_cells(
-        np.frombuffer(data, np.uint8), ord(mark), ord(_HIDDEN if decimal == mark else decimal), width, edges, out
-    ):
-        return False
-    # An Arrow array over the text itself, with cells at the even places and separators at the odd ones.
-    text = pa.py_buffer(data.replace(_HIDDEN.encode(), mark.encode()))
-    cells, unread = (
-        pa.StringArray.from_buffers(2 * len(out), pa.py_buffer(edges), text),
-        (~np.isfinite(out)).nonzero()[0],
-    )
-    is_long = np.isinf(out[unread])
-    if len(long := unread[is_long]):
-        digits = cells.take(2 * long)
-        out[long] = (digits if decimal == "." else pc.replace_substring(digits, decimal, ".")).cast(pa.float64())
-    if len(others := unread[~is_long]):
-        out[others] = grid.encode(cells.take(2 * others), decimal)
-    for at, column in grid.typed.items():
-        column += map(str.strip, cells.take(2 * np.arange(at, len(out), width)).to_pylist())
-    return True

@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 NUMBER, MISSING, WORD, CALL = range(4)  # the kinds of cell; a call is a genotype such as AG
+NO_TABLE = "it holds no table: there must be a header and at least one row below it."
 _NAN = 0x7FF8 << 48
 _NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 _NO_NUMBER = (
@@ -41,19 +42,12 @@ class Grid:
     def encode(self, strings: pa.Array, decimal: str = ".") -> np.ndarray:
         """Turn cells into numbers however they are spelled, and the rest into words."""
         cells = pc.utf8_trim_whitespace(strings).dictionary_encode()
-        # Most words are names, which start with a letter and need none of the patterns below.
-        names = pc.utf8_is_alpha(pc.utf8_slice_codeunits(cells.dictionary, 0, 1))
-        plain = pc.utf8_normalize(pc.if_else(names, pa.scalar(None, pa.string()), cells.dictionary), "NFKC")
-        plain = pc.replace_substring(plain, "−", "-")
-        plain = pc.replace_substring_regex(plain, r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2")  # as in accounts
-        mark = "[" + ("." if decimal == "," else ",") + " '’]"
-        grouped = pc.match_substring_regex(plain, rf"^[+-]?[1-9]\d{{0,2}}({mark}\d{{3}})+([{decimal}]\d*)?$")
-        if pc.any(grouped).as_py():
-            plain = pc.if_else(grouped, pc.replace_substring_regex(plain, mark, ""), plain)
-        plain = pc.replace_substring(plain, decimal, ".")
-        is_number = pc.match_substring_regex(plain, _NUMBER).fill_null(False)
-        values = pc.if_else(is_number, plain, "0").cast(pa.float64()).to_numpy().copy()
-        is_word = ~is_number.to_numpy(zero_copy_only=False)
+        # Most words are names, which start with a letter and need none of the patterns for numbers.
+        is_word = np.array(pc.utf8_is_alpha(pc.utf8_slice_codeunits(cells.dictionary, 0, 1)))
+        values = np.empty(len(is_word))
+        if len(others := np.flatnonzero(~is_word)):
+            values[others] = _numbers(cells.dictionary.take(others), decimal)
+            is_word[others] = np.isnan(values[others])
         words = cells.dictionary.filter(is_word).to_pylist()
         values.view(np.int64)[is_word] = [_NAN + self.words.setdefault(word, len(self.words)) for word in words]
         return values[cells.indices.to_numpy()]
@@ -95,6 +89,18 @@ def marked(names: list[str], target: str | None, *patterns: re.Pattern[str]) -> 
     choices = [pattern.pattern for pattern in patterns] + ([f"(?i){re.escape(target.strip())}"] if target else [])
     pattern = "|".join(f"(?:{choice})" for choice in choices)
     return np.array(pc.match_substring_regex(pa.array(names, pa.string()), f"^(?:{pattern})$"))
+
+
+def _numbers(cells: pa.Array, decimal: str) -> np.ndarray:
+    """The numbers that these cells spell, or NaN."""
+    plain = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "−", "-")
+    plain = pc.replace_substring_regex(plain, r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2")  # as in accounts
+    mark = "[" + ("." if decimal == "," else ",") + " '’]"
+    grouped = pc.match_substring_regex(plain, rf"^[+-]?[1-9]\d{{0,2}}({mark}\d{{3}})+([{decimal}]\d*)?$")
+    if pc.any(grouped).as_py():
+        plain = pc.if_else(grouped, pc.replace_substring_regex(plain, mark, ""), plain)
+    plain = pc.replace_substring(plain, decimal, ".")
+    return pc.if_else(pc.match_substring_regex(plain, _NUMBER), plain, "nan").cast(pa.float64()).to_numpy()
 
 
 def _codes(values: np.ndarray) -> np.ndarray:

@@ -42,7 +42,9 @@ class Hints:
 def from_grid(grid: Grid, hints: Hints) -> Dataset:
     """Read a table that follows no format."""
     kinds = grid.kinds(grid.values)
-    numbers, words, calls = (_count(kinds == kind, 0) for kind in (NUMBER, WORD, CALL))
+    numbers = _count(kinds == NUMBER, 0)
+    words, calls, mixed = np.zeros_like(numbers), np.zeros_like(numbers), np.flatnonzero(numbers < len(kinds))
+    words[mixed], calls[mixed] = (_count(_columns(kinds, mixed) == kind, 0) for kind in (WORD, CALL))
     is_text = calls.sum() > numbers.sum()
     measured = calls > words + numbers if is_text else numbers >= words + calls
     used = [at for at, name in enumerate(grid.header) if name or numbers[at] + words[at] + calls[at]]
@@ -53,14 +55,19 @@ def from_grid(grid: Grid, hints: Hints) -> Dataset:
     if not has_names and head.isna().sum() <= (~measured[:50]).sum() and _are_measurements(head):
         raise ValueError("its first row holds values, not names. Add a header row, with 'sample' over the ids.")
     orientation = hints.orientation or _orientation(grid, kinds, measured, used[0], hints)
-    del kinds
     if orientation == "columns":
-        return _samples_in_columns(grid, measured, used, hints, is_text)
-    return _samples_in_rows(grid, measured, used, hints, is_text, words > 1)
+        return _samples_in_columns(grid, kinds, measured, used, hints, is_text)
+    return _samples_in_rows(grid, kinds, measured, used, hints, is_text, words > 1)
 
 
 def _samples_in_rows(
-    grid: Grid, measured: np.ndarray, used: list[int], hints: Hints, is_text: bool, has_words: np.ndarray
+    grid: Grid,
+    kinds: np.ndarray,
+    measured: np.ndarray,
+    used: list[int],
+    hints: Hints,
+    is_text: bool,
+    has_words: np.ndarray,
 ) -> Dataset:
     id_column = _id_column(grid, measured, used, hints)
     if id_column is None:
@@ -75,10 +82,12 @@ def _samples_in_rows(
     features = columns[measured[columns]].tolist()
     ids = [""] * len(grid.values) if id_column is None else grid.text(id_column)
     names, sheet = [grid.header[at] for at in features], grid.frame(columns[~measured[columns]])
-    return _build(grid, _columns(grid.values, features), ids, names, sheet, None, is_text)
+    return _build(grid, _columns(grid.values, features), _columns(kinds, features), ids, names, sheet, None, is_text)
 
 
-def _samples_in_columns(grid: Grid, measured: np.ndarray, used: list[int], hints: Hints, is_text: bool) -> Dataset:
+def _samples_in_columns(
+    grid: Grid, kinds: np.ndarray, measured: np.ndarray, used: list[int], hints: Hints, is_text: bool
+) -> Dataset:
     name = _feature_names(grid, measured, used, hints)
     names = [""] * len(grid.values) if name is None else grid.text(name)
     is_sample = measured & ~marked(grid.header, None, ID_NAME, _ROW_NUMBER, _FEATURE_ID, _OF_FEATURES, _SUMMARY)
@@ -87,27 +96,29 @@ def _samples_in_columns(grid: Grid, measured: np.ndarray, used: list[int], hints
     if others:
         grid.notes.append(f"Kept in .features, not as samples: {some(grid.header[at] for at in others)}.")
     values, features, sheet = _columns(grid.values, samples), grid.frame(others), None
-    kinds = grid.kinds(values)
+    kinds = _columns(kinds, samples)
     is_label = _count(kinds != MISSING, 1) > 2 * _count(kinds == (CALL if is_text else NUMBER), 1)
     is_label |= marked(names, hints.target, _OF_SAMPLES, _SUMMARY)
     if 0 < is_label.sum() < len(names):
         rows, kept = np.flatnonzero(is_label).tolist(), np.flatnonzero(~is_label).tolist()
         sheet = pd.concat([describe(grid.spell(values[at]), names[at], values[at]) for at in rows], axis=1)
-        values, features, names = _columns(values.T, kept).T, features.iloc[kept], [names[at] for at in kept]
-    return _build(grid, values.T, [grid.header[at] for at in samples], names, sheet, features, is_text)
+        values, kinds = _columns(values.T, kept).T, _columns(kinds.T, kept).T
+        features, names = features.iloc[kept], [names[at] for at in kept]
+    return _build(grid, values.T, kinds.T, [grid.header[at] for at in samples], names, sheet, features, is_text)
 
 
 def from_columns(
     grid: Grid, names: list[str], samples: Sequence[int], annotations: Sequence[int], sheet: pd.DataFrame | None = None
 ) -> Dataset:
     """Read a table whose format says which columns are samples and which describe the features."""
-    ids = [grid.header[at] for at in samples]
-    return _build(grid, _columns(grid.values, samples).T, ids, names, sheet, grid.frame(annotations), False)
+    ids, values = [grid.header[at] for at in samples], _columns(grid.values, samples)
+    return _build(grid, values.T, grid.kinds(values).T, ids, names, sheet, grid.frame(annotations), False)
 
 
 def _build(
     grid: Grid,
     values: np.ndarray,
+    kinds: np.ndarray,
     ids: Sequence[str],
     names: Sequence[str],
     sheet: pd.DataFrame | None,
@@ -116,9 +127,7 @@ def _build(
 ) -> Dataset:
     if not values.size:
         raise ValueError("it holds no measurements: no column or row of numbers or genotypes was found.")
-    notes, is_turned = grid.notes, values.strides[0] < values.strides[1]
-    kinds = grid.kinds(values.T).T if is_turned else grid.kinds(values)
-    absent = kinds != (CALL if is_text else NUMBER)
+    notes, absent = grid.notes, kinds != (CALL if is_text else NUMBER)
     if absent.any():
         if spellings := [word for word in grid.spellings(values[kinds == MISSING]) if word]:
             notes.append(f"Read as missing: {some(spellings)}.")

@@ -1,5 +1,6 @@
 """Choosing the target and the features of data that have been read."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from math import lgamma, log
@@ -116,10 +117,15 @@ def giveaways(X: pd.DataFrame, y: pd.Series) -> list[str]:
 
 
 def _separates(block: np.ndarray, codes: np.ndarray, is_unlikely: bool) -> np.ndarray:
-    parts = [block[codes == code] for code in range(codes.max() + 1)]
-    low, high = (np.array([reduce(part) for part in parts]) for reduce in (np.fmin.reduce, np.fmax.reduce))
-    apart = (np.sort(high, axis=0)[:-1] < np.sort(low, axis=0)[1:]).all(axis=0)
-    return np.flatnonzero(apart if is_unlikely else apart & (low == high).all(axis=0))
+    members, found = [np.flatnonzero(codes == code) for code in range(codes.max() + 1)], np.arange(block.shape[1])
+    for most in (6, None):  # a few samples of each class rule out most features
+        parts = [block[rows[:most]] for rows in members]
+        low, high = (np.array([reduce(part) for part in parts]) for reduce in (np.fmin.reduce, np.fmax.reduce))
+        apart = (np.sort(high, axis=0)[:-1] < np.sort(low, axis=0)[1:]).all(axis=0)
+        apart &= is_unlikely or (low == high).all(axis=0)
+        apart |= bool(most) and pd.isna(low).any(axis=0)
+        block, found = block[:, apart], found[apart]
+    return found
 
 
 def _follows(block: np.ndarray, y: np.ndarray) -> list[int]:
@@ -159,8 +165,8 @@ def find(data: Dataset, name: str) -> str | None:
     for columns in (data.samples.columns, data.X.columns):
         wanted = {key(form.format(name)) for form in ("{}", "Factor Value[{}]", "Characteristics[{}]", "#{}")}
         longest = max(key(name).split(), key=len, default="")  # only the few names that hold it need a closer look
-        near = [column for column in columns.tolist() if not str(column).isascii() or longest in str(column).lower()]
-        found = [column for column in near if key(column) in wanted]
+        is_near = columns.astype(str).str.contains(f"[^ -~]|{re.escape(longest)}", case=False)
+        found = [column for column in columns[is_near] if key(column) in wanted]
         if len(found) > 1:
             raise ValueError(f"{name!r} could mean {some(found)}. Spell it as one of these.")
         if found:

@@ -25,6 +25,12 @@ def trailing_zeros(typing_context: Any, word: Any) -> Any:
 
 
 @intrinsic
+def fused_multiply_add(typing_context: Any, left: Any, right: Any, addend: Any) -> Any:
+    """`left * right + addend`, rounded once."""
+    return left(left, left, left), lambda context, builder, signature, arguments: builder.fma(*arguments)
+
+
+@intrinsic
 def look_up(typing_context: Any, table: Any, index: Any) -> Any:
     """`table[index]`, in a way that LLVM does not turn into a vector gather, which is several times slower."""
 
