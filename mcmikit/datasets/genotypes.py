@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from itertools import islice
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from .assemble import assemble
 from .dataset import Dataset
@@ -15,6 +17,7 @@ from .layout import from_columns
 from .source import Source
 
 _ABSENT = 255
+_BATCH_CELLS = 200_000
 _FAMILY = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
 _IUPAC = {"R": "AG", "Y": "CT", "S": "CG", "W": "AT", "K": "GT", "M": "AC", "0": "+-"}
 # Each byte of a .bed holds four genotypes, lowest bits first: 0 two copies of allele 1, 1 missing, 2 one, 3 none.
@@ -58,12 +61,15 @@ def read_raw(source: Source) -> Dataset:
 def read_vcf(source: Source) -> Dataset:
     codes, sites = bytearray(), []
     rows = _rows(source, "#CHROM", 9)
-    ids = next(rows)[9:]
-    for chromosome, position, name, reference, alternative, _, passed, _, layout, *calls in rows:
+    ids = next(rows)[-1].split("\t")
+    for batch, calls in _batches(rows, len(ids)):
         # The format puts GT first wherever it is present.
-        has_calls = layout.partition(":")[0] == "GT"
-        codes += bytes([_vcf_dosage(call.partition(":")[0]) if has_calls else _ABSENT for call in calls])
-        sites.append((name, chromosome, position, reference, alternative, passed))
+        has_calls = np.array([row[8].partition(":")[0] == "GT" for row in batch]).repeat(len(ids))
+        if any(row[8] != "GT" for row in batch):
+            calls = pc.if_else(has_calls, pc.list_element(pc.split_pattern(calls, ":", max_splits=1), 0), "")
+        calls = calls.dictionary_encode()
+        codes += np.array(list(map(_vcf_dosage, calls.dictionary.to_pylist())), np.uint8)[calls.indices].tobytes()
+        sites += [(row[2], row[0], row[1], row[3], row[4], row[6]) for row in batch]
     data = _dosages(codes, ids, sites, ["reference", "alternative", "filter"], "any alternative allele")
     if several := sum("," in site[4] for site in sites):
         data.notes.append(f"{several:,} sites have several alternative alleles, which were counted together.")
@@ -75,26 +81,35 @@ def read_vcf(source: Source) -> Dataset:
 def read_hapmap(source: Source) -> Dataset:
     codes, sites = bytearray(), []
     rows = _rows(source, r"\W*rs\W+alleles", 11)
-    ids = next(rows)[11:]
-    for row in rows:
-        listed = row[1].split("/")
-        letters = {call: _letters(call, "-" in listed) for call in set(row[11:])}
-        seen = sorted(set("".join(letters.values())))
-        first = listed[0] if listed[0] in seen or not seen or set(seen) <= set(listed) else seen[0]
-        dosage = {call: 2 - pair.count(first) if pair else _ABSENT for call, pair in letters.items()}
-        codes += bytes(map(dosage.__getitem__, row[11:]))
-        sites.append((row[0], row[2], row[3], row[1], first))
+    ids = next(rows)[-1].split("\t")
+    for batch, calls in _batches(rows, len(ids)):
+        calls = calls.dictionary_encode()
+        spellings, numbers = calls.dictionary.to_pylist(), calls.indices.to_numpy().reshape(len(batch), -1)
+        known: dict[tuple[str, bytes], tuple[str, np.ndarray]] = {}
+        for row, its_calls in zip(batch, numbers.astype(np.intp), strict=True):
+            present = np.bincount(its_calls).nonzero()[0]
+            if (kind := (row[1], present.tobytes())) not in known:
+                known[kind] = _hapmap_dosages(row[1].split("/"), spellings, present)
+            codes += known[kind][1][its_calls].tobytes()
+            sites.append((row[0], row[2], row[3], row[1], known[kind][0]))
     return _dosages(codes, ids, sites, ["alleles", "reference"], "any allele but the reference, which is listed first")
 
 
-@lru_cache(1024)
 def _vcf_dosage(call: str) -> int:
     if not re.fullmatch(r"[/|]?((\d+|\.)([/|](\d+|\.)){0,99})?", call):
         raise ValueError(f"{call[:20]!r} is no genotype. VCF writes one as 0/1, or ./. if it is missing.")
     return _ABSENT if "." in call or not call else sum(int(allele) > 0 for allele in re.findall(r"\d+", call))
 
 
-@lru_cache(1024)
+def _hapmap_dosages(listed: list[str], calls: list[str], present: np.ndarray) -> tuple[str, np.ndarray]:
+    """A site's reference allele, and the dosage of each call that is present."""
+    pairs, dosages = [_letters(calls[at], "-" in listed) for at in present], np.empty(len(calls), np.uint8)
+    seen = sorted(set("".join(pairs)))
+    first = listed[0] if listed[0] in seen or not seen or set(seen) <= set(listed) else seen[0]
+    dosages[present] = [2 - pair.count(first) if pair else _ABSENT for pair in pairs]
+    return first, dosages
+
+
 def _letters(call: str, has_deletion: bool) -> str:
     """A HapMap call as two letters, or as none if it is missing."""
     pair = re.sub("[/|:]", "", call.upper())
@@ -107,25 +122,32 @@ def _letters(call: str, has_deletion: bool) -> str:
 
 
 def _rows(source: Source, header: str, fixed: int) -> Iterator[list[str]]:
-    """The header and then the sites, each with its `fixed` columns and one more for each sample."""
+    """The header and then the sites, each as its `fixed` columns and then all the samples' cells, between tabs."""
     width, cells_read, separator = 0, 0, None
     for number, line in enumerate(source.lines(), 1):
         if not width:
             if not re.match(header, line, re.IGNORECASE):
                 continue
             separator = next((mark for mark in "\t;," if mark in line), None)
-        cells = line.rstrip("\t;, ").split(separator)
-        if " " in line or '"' in line:
-            cells = [cell.strip('" ') for cell in cells]
-        if any(cells):
-            if (width := width or len(cells)) <= fixed:
+        line = line.rstrip("\t;, ")
+        if separator != "\t" or " " in line or '"' in line:
+            line = "\t".join(cell.strip('" ').replace("\t", " ") for cell in line.split(separator))
+        if line.strip("\t"):
+            count = line.count("\t") + 1
+            if (width := width or count) <= fixed:
                 raise ValueError("it lists sites but no samples. Use the file that holds the genotypes.")
-            if len(cells) != width:
-                raise ValueError(f"line {number} has {len(cells)} cells, not {width}. The file may be truncated.")
+            if count != width:
+                raise ValueError(f"line {number} has {count} cells, not {width}. The file may be truncated.")
             source.check_so_far(cells_read := cells_read + width)
-            yield cells
+            yield line.split("\t", fixed)
     if not width:
         raise ValueError("it ends before its header. The file is truncated: copy it again.")
+
+
+def _batches(rows: Iterator[list[str]], n_samples: int) -> Iterator[tuple[list[list[str]], pa.Array]]:
+    """Some sites, and all their samples' cells in one array."""
+    while batch := list(islice(rows, 1 + _BATCH_CELLS // n_samples)):
+        yield batch, pc.split_pattern(pa.array([row[-1] for row in batch]), "\t").flatten()
 
 
 def _six_columns(source: Source, suffix: str) -> list[list[str]]:
