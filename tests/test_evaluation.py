@@ -206,3 +206,10 @@ def test_progress_goes_to_stderr_outside_a_notebook(capsys, monkeypatch):
     out, err = capsys.readouterr()
     assert out == ""
     assert "evaluate" in err
+
+
+def test_a_curve_keeps_the_kept_features_at_every_size():
+    X, y = signal()
+    kept = X.columns[-3:].tolist()
+    curves = mk.compare([mk.FilterSelector(keep=kept)], X, y, sizes=[2, 5], models=["nb"]).curves
+    assert curves.n_features.tolist() == [3, 5] and sorted(curves.features[0]) == sorted(kept)

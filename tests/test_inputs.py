@@ -9,6 +9,8 @@ from tables import quick, signal
 
 import mcmikit as mk
 from mcmikit.inputs import read, read_table
+from mcmikit.kernels.bins import medians
+from mcmikit.tiles import Rows, by_rows, for_tiles, read_only
 
 BINNINGS = ["quantile", "uniform", "sd"]
 
@@ -87,6 +89,28 @@ def test_missing_values_join_an_existing_bin():
     assert read_table(X).filled()[-1].tolist() == [5, 2, 0]
     assert read_table(X).filled("low")[-1].tolist() == [0.5, 0, 0]
     assert mk.MCMI().fit(X[["few"]], X.few == 0).missing_share_.to_dict() == {"few": 0.1}
+
+
+@quick
+@given(st.integers(0, 999), st.integers(1, 150), st.integers(1, 90), st.sampled_from(["i1", "i2", "f4", "i8", "f8"]))
+def test_tiles_hold_the_values_of_any_source(seed, n, p, dtype):
+    rng = np.random.default_rng(seed)
+    X, rows = rng.integers(-128, 128 + seed % 2, (n, p)).astype(dtype), rng.integers(n, size=n // 2 + 1)
+    for source, expected in [(X, X), (np.asfortranarray(X), X), (list(X.T), X), (Rows(X, rows), X[rows])]:
+        tiles = {}
+        for_tiles(source, tiles.__setitem__, 1e4)
+        np.testing.assert_array_equal(np.concatenate([tiles[first] for first in sorted(tiles)]).T, expected)
+    np.testing.assert_array_equal(by_rows(np.asfortranarray(X)), X)
+
+
+@quick
+@given(st.integers(0, 999), st.integers(1, 300))
+def test_medians_match_numpys(seed, n):
+    rng = np.random.default_rng(seed)
+    X = np.array([rng.normal(size=n), rng.lognormal(0, 9, n), rng.poisson(1, n), np.arange(n), np.full(n, 1e300)])
+    X[:, 1:][rng.random((5, n - 1)) < seed % 3 / 3] = np.nan
+    medians(read_only(X), out := np.empty(len(X)))
+    np.testing.assert_array_equal(out, np.nanmedian(X, axis=1))
 
 
 def test_a_frame_in_many_blocks_reads_like_one():

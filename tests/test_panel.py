@@ -8,7 +8,9 @@ from sklearn.utils.estimator_checks import check_estimator
 from tables import noise, quick, signal
 
 import mcmikit as mk
+from mcmikit.inputs import read
 from mcmikit.selection import panel
+from mcmikit.selection.gaussian import Columns
 
 
 def naive_bits(X, y):
@@ -18,6 +20,15 @@ def naive_bits(X, y):
     means = np.array([scores[y == label].mean(axis=0) for label in range(y.max() + 1)])
     precision = np.linalg.inv((scores - means[y]).T @ (scores - means[y]) / len(X) + np.eye(X.shape[1]))
     return -np.mean([np.log2(np.mean([np.exp(-(a - b) @ precision @ (a - b) / 2) for b in means])) for a in means])
+
+
+@quick
+@given(st.integers(0, 999), st.integers(4, 200), st.sampled_from([0.1, 1, 1e3, 1e9]))
+def test_normal_scores_follow_the_ranks(seed, n, spread):
+    X = (spread * np.random.default_rng(seed).normal(size=(n, 9))).round()  # with ties, and zeros of both signs
+    for same in (X, X / 8):
+        scores = Columns(*read(same, np.arange(n) % 2), "median").scores
+        np.testing.assert_allclose(scores.T, norm.ppf(rankdata(X, axis=0) / (n + 1)), atol=1e-6)
 
 
 @quick

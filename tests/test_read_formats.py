@@ -217,4 +217,4 @@ def test_real_metabolights_study():
     table = "metabolights/m_MTBLS2028_Lipid_FIA-MS_metabolite_profiling._v2_maf.tsv"
     data = real(table, "Factor Value[Treatment]", "s_MTBLS2028.txt")
     assert (data.X.shape, data.y.nunique(), data.X.columns[0]) == ((114, 141), 5, "lysoPC a C14:0")
-    assert "no values: 'smp 531'" in repr(data) and "keeps them): 'smp 532'" in repr(data)
+    assert "no values: 'smp 531'" in repr(data) and "'first'): 'smp 532'" in repr(data)

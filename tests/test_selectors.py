@@ -8,6 +8,7 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -15,6 +16,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from tables import discrete_tables, quick, signal
 
 import mcmikit as mk
+from mcmikit.kernels import information as kernels
 from mcmikit.selection.filters import CRITERIA
 from mcmikit.threads import one_thread
 
@@ -146,3 +148,16 @@ def test_pipelines_grid_search_and_pickle():
     assert search.best_score_ > 0.8
     assert list(fitted.get_feature_names_out()) == [name for name in X if name in fitted.selected_]
     np.testing.assert_array_equal(fitted.transform(X), X.loc[:, fitted.get_support()])
+
+
+@pytest.mark.parametrize("criterion", ["mrmr", "mifs", "maxmifs", "cmim", "jmim"])
+def test_a_long_ranking_is_the_same_with_every_score_updated(criterion, monkeypatch):
+    X, y = np.random.default_rng(0).normal(size=(60, 3000)), np.arange(60) % 3
+    lazy, step = mk.FilterSelector(criterion, 150).fit(X, y).steps_, kernels.best_candidates
+    monkeypatch.setattr(kernels, "best_candidates", lambda *given: step(*given[:-3], False, *given[-2:]))
+    pd.testing.assert_frame_equal(mk.FilterSelector(criterion, 150).fit(X, y).steps_, lazy)
+
+
+def test_steps_before_a_fit_say_so():
+    with pytest.raises(NotFittedError):
+        _ = mk.MCMI().steps_

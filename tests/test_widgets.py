@@ -11,7 +11,6 @@ import ipywidgets as w
 import pandas as pd
 import pytest
 
-from mcmikit.charts import fronts
 from mcmikit.charts.theme import BLUE, page_picture, themed, to_png, to_svg
 from mcmikit.widgets.job import Job, JobFailed
 from mcmikit.widgets.lab import Lab
@@ -66,11 +65,6 @@ def test_a_charts_own_settings_win():
 def test_a_picture_brings_its_own_ground_to_a_dark_page():
     chart = alt.Chart(alt.sequence(0, 2, as_="x")).mark_point().encode(x="x:Q")
     assert page_picture(chart)[0] == to_png(chart) and 'fill="white"' in to_svg(chart)
-
-
-def test_copies_of_notebook_6_still_draw_their_timing_chart():
-    times = pd.DataFrame({"data": ["fuels"], "search": ["nsga2"], "seconds": [0.2], "sd": [0.01]})
-    assert "NSGA-II" in to_svg(fronts.timing_chart(times))
 
 
 def test_a_live_chart_keeps_the_tables_that_an_update_leaves_out():

@@ -1,6 +1,7 @@
 """The workbench without a browser: what each control outdates, and what it says in place."""
 
 import asyncio
+import re
 
 import pytest
 from shared_data import shared_file
@@ -46,6 +47,20 @@ def test_a_changed_setting_clears_what_it_outdates():
         controls["target"].value = "octane"
         assert (await analysed(bench)).panel.state["model"]["kind"] == "pls"
         assert max(len(getattr(control, "options", ())) for control in controls.values()) < 30
+
+    asyncio.run(use())
+
+
+def test_notes_and_errors_name_controls_and_not_arguments(tmp_path):
+    async def use():
+        bench = await settled(mk.Workbench(PRACTICE))
+        assert "set “Repeated ids” to" in bench.read.result.value
+        assert not re.search(r"repeated=|to_samples=| \.samples", bench.read.result.value + bench.tabs.read_notes.value)
+        (square := tmp_path / "square.csv").write_text("x,a,b\np,1,2\nq,3,4\n")
+        bench.data.choose(square)
+        with pytest.raises(Exception, match="orientation="):
+            await bench.read
+        assert "Set “Samples are” to" in bench.read.message.value
 
     asyncio.run(use())
 

@@ -76,16 +76,13 @@ def search_curves(curves: pd.DataFrame, unit: str = UNIT) -> Any:
     return themed(alt.layer(points, bars).properties(width=520, height=230, title=title))
 
 
-def search_times(timing: pd.DataFrame) -> Any:
+def timing_chart(timing: pd.DataFrame) -> Any:
     """`timing` has the `seconds` and their `sd` for each `data` set and `search`."""
     rows = timing.assign(search=timing["search"].map(SEARCH_NAMES)).eval("low = seconds - sd\nhigh = seconds + sd")
     base = alt.Chart(rows).encode(alt.Y("data:N", title="Data set", sort=None), alt.YOffset("search:N"))
     x = alt.X("seconds:Q", title="Time for one run, mean ± SD (seconds)")
     bars = base.mark_bar().encode(x, alt.Color("search:N", title="Search"))
     return themed((bars + base.mark_rule().encode(x="low:Q", x2="high:Q")).properties(height=alt.Step(16)))
-
-
-timing_chart = search_times  # users hold copies of notebook 6 that import this name
 
 
 def held_out_curves(rows: Any, unit: str = UNIT) -> Any:

@@ -74,7 +74,7 @@ def read_vcf(source: Source) -> Dataset:
     if several := sum("," in site[4] for site in sites):
         data.notes.append(f"{several:,} sites have several alternative alleles, which were counted together.")
     if failed := sum(site[5] not in ("PASS", ".") for site in sites):
-        data.notes.append(f"{failed:,} sites failed the file's own filters and were kept. See .features['filter'].")
+        data.notes.append(f"{failed:,} sites failed the file's own filters and were kept. See 'filter' in .features.")
     return data
 
 

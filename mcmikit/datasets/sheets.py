@@ -56,7 +56,7 @@ def settle_repeats(data: Dataset, repeated: str) -> None:
         data.notes.append(f"Only the first of each repeated id was kept: {some(differ)}.")
     data.keep(~ids.duplicated())
     if repeated == "leave out":
-        why = "whose id is repeated with different values (repeated='average', 'rename' or 'first' keeps them)"
+        why = "whose id is repeated with different values (to keep them, pass repeated='average', 'rename' or 'first')"
         leave_out(data, data.X.index.isin(differ), why)
 
 
@@ -94,7 +94,7 @@ def join_sheet(
         differ = [id_ for id_ in twice if not _same(sheet, np.flatnonzero(sheet.index == id_))]
         if differ and repeated == "leave out":
             wrong = ours.isin(differ).to_numpy()
-            leave_out(data, wrong, f"whose rows in {name} disagree (repeated='first' or 'average' keeps them)")
+            leave_out(data, wrong, f"whose rows in {name} disagree (to keep them, pass repeated='first' or 'average')")
             ours, sheet = ours[~wrong], sheet.drop(differ)
         elif differ:
             done = "the first was kept" if repeated == "first" else "labels that disagree were left blank"

@@ -38,11 +38,15 @@ def arrange(
         data, X=data.X.copy(), samples=data.samples.copy(), features=data.features.copy(), notes=[*data.notes]
     )
     if data.y is not None:
-        name = "target" if data.y.name is None else str(data.y.name)
+        name = target_name(data)
         data.samples[name], data.y, target = data.y, None, name if target is None else target
     settle(data, target, leave_out, to_samples, to_features)
     data.compact()
     return data
+
+
+def target_name(data: Dataset) -> str:
+    return "target" if data.y is None or data.y.name is None else str(data.y.name)
 
 
 def settle(

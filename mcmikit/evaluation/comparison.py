@@ -1,5 +1,6 @@
 """`compare`: several selectors over a range of sizes, on the same folds."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -37,9 +38,9 @@ class Comparison(Result):
         for (method, size), trials in self.trials.items():
             facts = [(len(trial.features), trial.rel, trial.nrf, trial.seconds) for trial in trials]
             n_features, rel, nrf, seconds = np.mean(facts, axis=0)
-            counts = pd.Series([name for trial in trials for name in trial.features], dtype=object).value_counts()
+            counts = Counter(name for trial in trials for name in trial.features).most_common(round(n_features))
             point = {"method": method, "size": size, "n_features": n_features}
-            rest = {"rel": rel, "nrf": nrf, "seconds": seconds, "features": counts.index[: round(n_features)].tolist()}
+            rest = {"rel": rel, "nrf": nrf, "seconds": seconds, "features": [name for name, _ in counts]}
             with np.errstate(invalid="ignore", divide="ignore"):  # the first folds may hold one class
                 for model, held in self.pool.of([trial.predictions for trial in trials]).items():
                     rows.append(point | {"model": model} | {name: held.score(name) for name in held.names} | rest)

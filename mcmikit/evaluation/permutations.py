@@ -66,8 +66,8 @@ class PermutationTest(Result):
 
     def _sentences(self) -> list[str]:
         return [
-            f"The held-out {self.title} of {self.model} is {brief(self.score)}. Of {len(self.null_scores)} shuffled "
-            f"targets, {self.n_as_good} did as well or better: p = {self.p_value:.3g}.",
+            f"The held-out {self.title} of the model {self.model!r} is {brief(self.score)}. Of {len(self.null_scores)} "
+            f"shuffled targets, {self.n_as_good} did as well or better: p = {self.p_value:.3g}.",
             *self.notes,
         ]
 

@@ -22,8 +22,9 @@ _MOST_ALIKE = 15  # only features that resemble the one to replace, given the re
 class StandIns(Result):
     """For each selected `feature`, its best stand-ins given the rest of the panel.
 
-    `recovers` is the share of what the feature adds that the stand-in adds too, and `search_cost` the bits lost in the
-    swap. Both are search scores, from the samples that chose the stand-in, so they flatter it.
+    `recovers` is the share, from 0 to 1, of what the feature adds that the stand-in adds too; it is missing where the
+    feature adds nothing. `search_cost` is the bits lost in the swap. Both are search scores, from the samples that
+    chose the stand-in, so they flatter it.
     """
 
     table: pd.DataFrame
@@ -87,7 +88,7 @@ def stand_ins(
         best = highest(np.arange(len(merits)), merits, n)
         ranked = zip(-merits[best].round(9), table.name_orders(judge.owners[others[best]]), best, strict=True)
         for *_, index in sorted(ranked)[:n]:
-            recovers = (merits[index] - without) / (whole - without) if whole > without else np.nan
+            recovers = np.clip((merits[index] - without) / (whole - without), 0, 1) if whole > without else np.nan
             cost = -np.diff(judge.bits(np.array([whole, merits[index]])))[0]
             correlation = judge.correlations([place])[0, others[index]]
             found.append((table.names[pick], table.names[judge.owners[others[index]]], correlation, recovers, cost))

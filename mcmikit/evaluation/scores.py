@@ -1,7 +1,7 @@
 """Scores of held-out predictions, and 95% intervals that allow for how few samples there are."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,7 +29,9 @@ class HeldOut:
 
     @property
     def names(self) -> list[str]:
-        return score_names(self.chances is not None, self.positive is not None)
+        if self.chances is None:
+            return ["rmse", "mae", "r2"]
+        return ["accuracy", "balanced_accuracy", "auc", *["sensitivity", "specificity"] * (self.positive is not None)]
 
     def score(self, name: str) -> float:
         return float(_SCORES[name](self))
@@ -40,9 +42,7 @@ class HeldOut:
             guess, chances = self.observed.mean(), None
         else:
             guess, chances = np.bincount(self.observed).argmax(), np.zeros_like(self.chances)
-        return HeldOut(self.observed, np.full(len(self.observed), guess), chances, self.subjects, self.positive).score(
-            name
-        )
+        return replace(self, predicted=np.full(len(self.observed), guess), chances=chances).score(name)
 
     def interval(self, name: str) -> tuple[float, float]:
         """Wilson's interval for a share, and a bootstrap over subjects for a response. Repeats do not narrow it."""
@@ -84,12 +84,6 @@ class HeldOut:
         # Hanley and McNeil's variance of the AUC, in Newcombe's form, for the smallest class against the rest.
         few, rest = sizes.min(), max(1, sizes.sum() - sizes.min())
         return few * rest / (1 + ((few + rest) / 2 - 1) * ((1 - share) / (2 - share) + share / (1 + share)))
-
-
-def score_names(has_classes: bool, has_positive: bool) -> list[str]:
-    if not has_classes:
-        return ["rmse", "mae", "r2"]
-    return ["accuracy", "balanced_accuracy", "auc", *(["sensitivity", "specificity"] if has_positive else [])]
 
 
 def resampled_means(columns: list[np.ndarray], subjects: np.ndarray, n_draws: int = 1000) -> np.ndarray:

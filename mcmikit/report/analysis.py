@@ -126,7 +126,7 @@ class Analysis:
             figures |= {"confusion": charts.confusion_chart(result.confusion()), "roc": charts.roc_chart(result.roc())}
         else:
             figures["predicted"] = charts.predicted_chart(result.predictions.observed, result.predictions.pls, name)
-        units = [("Adjusted " if self.settings.adjust else "") + ("log2" if self.is_log(n) else "value") for n in shown]
+        units = ["Adjusted " * self.settings.adjust + "log2 " * self.is_log(marker) + "value" for marker in shown]
         target = pd.Series(result.target.labels, name=name)
         figures["markers"] = charts.marker_chart(shown, target, result.task == "classes", units)
         return (

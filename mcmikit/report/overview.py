@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.utils.extmath import randomized_svd
 
 from ..datasets import Dataset, arrange, giveaways
-from ..datasets.target import find
+from ..datasets.target import find, target_name
 from ..evaluation.associations import confounders
 from ..folds import read_groups
 from ..inputs import Target, align, read, read_table
@@ -124,10 +124,6 @@ def without_target(data: Dataset) -> Dataset:
         return data
     y = pd.Series(align(data.y, read_table(data.X.iloc[:, :1].isna()), "y")).set_axis(data.X.index)
     return replace(data, y=None, samples=data.samples.assign(**{target_name(data): y}))
-
-
-def target_name(data: Dataset) -> str:
-    return "target" if data.y is None or data.y.name is None else str(data.y.name)
 
 
 def _column(data: Dataset, name: str) -> str:

@@ -69,9 +69,9 @@ def table(frame: pd.DataFrame, as_typed: bool = False) -> str:
 
 
 def as_read(data: Dataset) -> str:
-    """A corner of the table, and the reader's notes."""
+    """The size of the table, and its first corner."""
     size = f"Read {data.X.shape[0]:,} samples (rows here) and {data.X.shape[1]:,} features. The table starts so:"
-    return text(size) + table(data.X.iloc[:3, :7], as_typed=True) + items(data.notes)
+    return text(size) + table(data.X.iloc[:3, :7], as_typed=True)
 
 
 def summary(overview: Overview) -> str:

@@ -10,6 +10,7 @@ from ..inputs import Table, Target
 from ..messages import check_number
 from ..pls import by_name
 from .base import Selector, warn_nothing_informative
+from .filters import RANKERS
 
 
 def blankets(binned: Binned, min_relevance: float) -> tuple[list[np.ndarray], np.ndarray]:
@@ -19,7 +20,7 @@ def blankets(binned: Binned, min_relevance: float) -> tuple[list[np.ndarray], np
     """
     check_number("min_relevance", min_relevance, 0, 1)
     marginal, entropies = binned.information(), binned.entropies()
-    relevance = 2 * marginal / np.maximum(entropies + binned.uncertainty(), 1)
+    relevance = RANKERS["su"](binned, marginal)
     left, groups = by_name(binned.table, ((marginal > 0) & (relevance >= min_relevance)).nonzero()[0]), []
     left = left[np.lexsort((-marginal[left], -relevance[left]))]
     while len(left):

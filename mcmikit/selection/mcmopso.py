@@ -124,10 +124,8 @@ class MCMOPSO(Selector):
         if self.prefilter is not None:
             check_choice("prefilter", self.prefilter, ("mrmr", "mrmr_f"))
         check_count("max_ranked", self.max_ranked)
-        splits, keep = (
-            ordered_splits(self.cv, table, target, read_groups(groups, table)),
-            table.positions(self.keep, "keep"),
-        )
+        splits = ordered_splits(self.cv, table, target, read_groups(groups, table))
+        keep = table.positions(self.keep, "keep")
         ranking = by_correlation(table, target, self.missing, keep)
         k = min(len(ranking), max(self.max_ranked, len(keep)))
         if self.prefilter == "mrmr_f" and k:

@@ -13,6 +13,7 @@ import pandas as pd
 from ..charts.swarm import dashboard
 from ..charts.theme import GREEN, ORANGE, PURPLE, RED, SKY
 from ..datasets import load_sample
+from ..messages import NO_FORMULAS
 from ..search import CMOPSO, MOPSO, Snapshot
 from ..selection.candidates import Candidates
 from ..selection.mcmopso import MCMOPSO
@@ -67,7 +68,8 @@ class SwarmLab(Lab):
         self._is_ringed = False
         self.chart = LiveChart(dashboard())
         self.details, self.legend, self.code = w.HTML(), w.HTML(), w.HTML()
-        self.details.add_class("tex2jax_ignore").add_class("mathjax_ignore")
+        for name in NO_FORMULAS.split():
+            self.details.add_class(name)
         controls = _controls([_OWN] * (X is not None) + list(RESPONSES))
         job = Job(self._search, self._draw, controls, progress=_progress, pace=0.04)
         self.chart.on_click(partial(job.soon, self._clicked))

@@ -14,7 +14,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "browser"))
 from harness import Notebook, chromium, jupyterlab
 
 from mcmikit.datasets import SAMPLES
-from mcmikit.widgets.phase_one import RESPONSES
+from mcmikit.widgets.shared_controls import RESPONSES
 
 MOVES = [+1, +1, -1, -1, -1, +1] * 2
 # Every move ends in a new frame, except on genotypes, where bins change nothing. There the job's end counts.

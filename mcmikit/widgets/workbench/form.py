@@ -9,8 +9,9 @@ import ipywidgets as w
 import traitlets
 
 from ...datasets import REPEATED, Dataset
+from ...datasets.target import target_name
 from ...prepare import qc_samples
-from ...report.overview import Overview, target_name, without_target
+from ...report.overview import Overview, without_target
 from ...report.settings import METHODS, Settings, make_selector, size_parameter
 from ..job import row
 
@@ -31,6 +32,7 @@ class Ticks(w.HBox):
     def __init__(self, label: str) -> None:
         self._label, self._choices = w.HTML(escape(label), layout={"margin": "2px 8px 2px 2px"}), []  # type: ignore[var-annotated]
         super().__init__(layout={"flex_flow": "row wrap", "display": "none"})
+        self.description = label
 
     def offer(self, choices: Iterable[Any]) -> None:
         if (choices := list(choices)[:_MOST_TICKS]) != self._choices:
@@ -137,6 +139,19 @@ class Form:
 
     def row(self, *names: str) -> w.HBox:
         return row(*((self.controls | self.reading)[name] for name in names))
+
+    def reword(self, sentence: str) -> str:
+        """A note or an error that was written for code, with each argument called by its control's label.
+
+        >>> Form().reword("It is unclear. Pass orientation='rows' or orientation='columns'.")
+        "It is unclear. Set “Samples are” to 'rows' or “Samples are” to 'columns'."
+        """
+        labels = {name: control.description for name, control in (self.controls | self.reading).items()}
+        labels["samples"] = "sample sheet"
+        named = rf"(?<=[ (])({'|'.join(labels)})=(?=(['\d])?)"
+        sentence = re.sub(rf"\b([Pp])ass (?={named})", lambda verb: "Set " if verb[1] == "P" else "set ", sentence)
+        sentence = re.sub(named, lambda found: f"“{labels[found[1]]}”" + " to " * bool(found[2]), sentence)
+        return re.sub(r" \.(sample|feature)s\b", r" the \1 annotations", sentence)
 
     def settings(self) -> Settings:
         values = {name: control.value for name, control in self.controls.items() if not getattr(control, "disabled", 0)}
