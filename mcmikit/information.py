@@ -56,9 +56,10 @@ class Binned:
         within = self.everyone if within is None else within
         return kernels.split(within, self.planes, self.n_levels, np.asarray(features, np.int64), self.classes)
 
-    def uncertainty(self, features: Sequence[int] | np.ndarray = ()) -> int:
-        """H(class | features)."""
-        return self._cells(self.groups(features), self.classes)[1]
+    def uncertainty(self, features: Sequence[int] | np.ndarray = (), within: np.ndarray | None = None) -> int:
+        """H(class | features), and given the groups `within`."""
+        groups = self.groups(features, within)
+        return self._cells(groups, self.classes)[1] if len(groups) else 0
 
     @cached_property
     def attainable(self) -> int:
@@ -104,7 +105,7 @@ class Binned:
         for index in range(len(chosen)):
             if not len(before):  # the members so far tell everything
                 return count + len(chosen) - index
-            count += self._cells(self.groups(chosen[index + 1 :], before), self.classes)[1] == whole
+            count += self.uncertainty(chosen[index + 1 :], before) == whole
             before = self.groups(chosen[index : index + 1], before)
         return count
 

@@ -48,8 +48,13 @@ def share(work: Callable[[int, int], T], n_items: int, nanoseconds: float) -> li
     if parts < 2 or _alone.get():
         return [work(0, n_items)]
     ends = [n_items * part // parts for part in range(parts + 1)]
-    others = [_pool(os.getpid()).submit(work, ends[part], ends[part + 1]) for part in range(1, parts)]
-    return [work(0, ends[1]), *(other.result() for other in others)]
+
+    def run(part: int) -> T:
+        with one_thread():
+            return work(ends[part], ends[part + 1])
+
+    others = [_pool(os.getpid()).submit(run, part) for part in range(1, parts)]
+    return [run(0), *(other.result() for other in others)]
 
 
 def ahead(work: Callable[[S], T], items: Iterable[S]) -> Iterator[tuple[S, T]]:

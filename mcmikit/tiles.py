@@ -46,7 +46,7 @@ def for_tiles(source: Source, work: Callable[[int, np.ndarray], None], nanosecon
     def run(start: int, stop: int) -> None:
         for first in range(start, stop, width):
             tile = np.ascontiguousarray(columns[first : min(first + width, stop)])
-            work(first, read_only(narrowed(tile, threads=False) if is_small else tile))
+            work(first, read_only(narrowed(tile) if is_small else tile))
 
     share(run, len(columns), len(columns) * len(last) * (nanoseconds_a_value + 0.015 * last.itemsize))
 
@@ -57,12 +57,12 @@ def seems_small(source: Source) -> bool:
     return -128 <= value < 128 and value % 1 == 0
 
 
-def narrowed(values: np.ndarray, threads: bool = True) -> np.ndarray:
+def narrowed(values: np.ndarray) -> np.ndarray:
     """A C-contiguous array in bytes, or as it is if they cannot hold it."""
     if values.itemsize == 1 or not seems_small(values):
         return values
     flat, out = read_only(values).reshape(-1), np.empty(values.size, np.int8)
-    fits = share(lambda start, stop: narrow(flat[start:stop], out[start:stop]), len(out), 0.1 * len(out) * threads)
+    fits = share(lambda start, stop: narrow(flat[start:stop], out[start:stop]), len(out), 0.1 * len(out))
     return out.reshape(values.shape) if all(fits) else values
 
 

@@ -104,7 +104,7 @@ def _auc(held: HeldOut) -> float:
     """The mean over classes of each against the rest."""
     assert held.chances is not None
     areas = []
-    for label in np.unique(held.observed):
+    for label in np.bincount(held.observed).nonzero()[0]:
         chances, members = held.chances[:, label], held.observed == label
         own, rest = chances[members], np.sort(chances[~members])
         beaten = rest.searchsorted(own, "left") + rest.searchsorted(own, "right")  # twice, with a tie as half

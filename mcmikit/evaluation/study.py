@@ -180,13 +180,14 @@ class Study:
         used = list(dict.fromkeys(pick for subset in subsets for pick in subset))
         rules = {name: getattr(final, name) for name in ("bins", "binning") if hasattr(final, name)}
         binned, places = bin_subset(view.training, self.target.rows(view.rows), used, missing=missing, **rules)
-        place = dict(zip(used, places, strict=True))
-        name = dict(zip(used, view.table.names.take(used).tolist(), strict=True))
-        trials = []
-        for subset in subsets:
-            predictions = self.predictions(models, view.table.take(subset), split, missing)
-            features, at = [name[pick] for pick in subset], [place[pick] for pick in subset]
-            trials.append(Trial(predictions, features, seconds, binned.relevance(at), binned.n_redundant(at)))
+        chosen = view.table.take(used)
+        (values, owners), names, trials = chosen.for_models(missing, split[0]), chosen.names.tolist(), []
+        starts, number = owners.searchsorted(range(len(used) + 1)).tolist(), {pick: at for at, pick in enumerate(used)}
+        for subset in ([number[pick] for pick in subset] for subset in subsets):
+            inputs = values[:, [column for at in subset for column in range(starts[at], starts[at + 1])]]
+            predictions = {name: self._predict(model, inputs, split) for name, model in models.items()}
+            features, members = [names[at] for at in subset], [places[at] for at in subset]
+            trials.append(Trial(predictions, features, seconds, binned.relevance(members), binned.n_redundant(members)))
         return trials
 
     def predictions(self, models: dict[str, Any], chosen: Table, split: Split, missing: str = "median") -> Predictions:
