@@ -1,4 +1,4 @@
-"""Hands a table to kernels in tiles of features × samples that stay in cache, and in bytes where those can hold it."""
+"""Hands a table to kernels in tiles of features × samples that stay in cache."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -38,15 +38,14 @@ def for_tiles(source: Source, work: Callable[[int, np.ndarray], None], nanosecon
     """Call `work(first, tile)` on read-only tiles, on all cores."""
     columns: Any = source
     if isinstance(source, np.ndarray):
-        # A tile's values lie far apart in C order, so one sweep narrows them all.
+        # Tiles of an array in C order must be turned, and bytes are far quicker to turn.
         columns = Rows(narrowed(source), np.arange(len(source))) if source.flags.c_contiguous else source.T
-    last, is_small = columns[-1], seems_small(source)
-    width = max(64, _TILE_BYTES // (len(last) * (2 if is_small else 8)))
+    last = columns[-1]
+    width = max(64, _TILE_BYTES // (len(last) * (2 if seems_small(source) else 8)))
 
     def run(start: int, stop: int) -> None:
         for first in range(start, stop, width):
-            tile = np.ascontiguousarray(columns[first : min(first + width, stop)])
-            work(first, read_only(narrowed(tile) if is_small else tile))
+            work(first, read_only(np.ascontiguousarray(columns[first : min(first + width, stop)])))
 
     share(run, len(columns), len(columns) * len(last) * (nanoseconds_a_value + 0.015 * last.itemsize))
 

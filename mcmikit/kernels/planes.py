@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from .jit import lean_kernel
-from .vectors import SIDE, equal_64, popcount, trailing_zeros, transpose_square
+from .vectors import SIDE, equal_64, fetch_ahead, popcount, trailing_zeros, transpose_square
 
 MANY_VALUED = 0  # in place of a number of levels
 
@@ -82,6 +82,7 @@ def code_few_valued(
             stray = taken = 0
             for word in range(n_words):
                 left = _occupied(n, word)
+                fetch_ahead(flat, start + 64 * word)
                 for level in range(found):
                     same = equal_64(flat, start + 64 * word, values[np.uint64(level)]) & left
                     planes[np.uint64(level), np.uint64(feature), np.uint64(word)] = same

@@ -47,6 +47,22 @@ def _vector_at(context: Any, builder: Any, array_type: Any, array: Any, offset: 
     return builder.bitcast(builder.gep(data, [offset]), vector.as_pointer())
 
 
+@intrinsic
+def fetch_ahead(typing_context: Any, flat: Any, at: Any) -> Any:
+    """Ask the memory for 64 values that lie a page beyond `flat[at]`. That is harmless past the end."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        here = builder.bitcast(_vector_at(context, builder, flat, arguments[0], arguments[1], 1), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [here.type, *[cgutils.int32_t] * 3])
+        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        how = [cgutils.int32_t(option) for option in (0, 3, 1)]  # to read, into every cache, as data
+        for line in range(flat.dtype.bitwidth // 8):
+            builder.call(prefetch, [builder.gep(here, [cgutils.intp_t(4096 + 64 * line)]), *how])
+        return context.get_dummy_value()
+
+    return types.void(flat, types.intp), generate
+
+
 def _shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(ir.IntType(32), len(order)), order))
 

@@ -15,7 +15,7 @@ from ..inputs import Table, Target
 from ..kernels.columns import normal_scores, normal_scores_of_bytes, to_keys
 from ..models.base import standardise
 from ..pls import CrossValidatedPLS
-from ..tiles import for_tiles
+from ..tiles import for_tiles, narrowed, read_only
 
 SCREENED = 2000
 _SHORTLIST, _LONGEST_SHORTLIST = 8, 300
@@ -39,8 +39,8 @@ class Columns:
             out = self.scores[first : first + len(tile)]
             if target.classes is None:
                 out[:] = standardise(tile.T.astype(float))[0].T
-            elif tile.dtype == np.int8:
-                normal_scores_of_bytes(tile, quantiles, out)
+            elif (small := narrowed(tile)).dtype == np.int8:
+                normal_scores_of_bytes(read_only(small), quantiles, out)
             else:
                 keys, sample_bits = tile.astype(float).view(np.int64), (1 << n.bit_length()) - 1
                 to_keys(keys, sample_bits)
