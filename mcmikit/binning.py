@@ -6,9 +6,10 @@ from .inputs import FEW_VALUES, MISSING, Table
 from .kernels import planes as kernels
 from .kernels.bins import INFINITE, QUANTILE, SD, UNIFORM, code_bins
 from .messages import check_choice, check_count, refuse_infinity
-from .tiles import for_tiles, read_only, seems_small
+from .tiles import for_tiles, narrowed, read_only, seems_small
 
 BINNINGS = {"quantile": QUANTILE, "uniform": UNIFORM, "sd": SD}
+_SHORT = 128  # samples; with fewer, most of each 64 values compared are wasted, so bytes repay their copy
 
 
 def to_planes(table: Table, bins: int, binning: str, missing: str) -> tuple[np.ndarray, np.ndarray]:
@@ -28,6 +29,7 @@ def to_planes(table: Table, bins: int, binning: str, missing: str) -> tuple[np.n
     n_levels = np.empty(p, np.int16)
 
     def code(first: int, tile: np.ndarray) -> None:
+        tile = read_only(narrowed(tile)) if n < _SHORT else tile
         room = np.empty(len(planes), tile.dtype), np.empty(planes.shape[2], np.int64)
         if kernels.code_few_valued(tile.reshape(-1), n, first, low, limits, *room, planes, n_levels):
             values = read_only(tile.astype(float, copy=False))
