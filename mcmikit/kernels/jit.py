@@ -12,7 +12,7 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile at the first call: serial, free of the GIL, and cached on disk.
 
     The cache does not notice a change in a callee in another file, so a kernel calls only kernels of its own file.
-    It returns no array inside a tuple, where numba would turn an interrupt into a SystemError.
+    It gives Python no array inside a tuple, where numba would turn an interrupt into a SystemError.
     """
     options |= {"nogil": True, "error_model": "numpy"}
     try:

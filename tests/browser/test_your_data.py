@@ -57,6 +57,9 @@ def test_from_an_upload_to_a_report_and_on_to_new_samples(open_notebook, tmp_pat
     upload(bench, "new samples", practice)
     bench.expect_text("probability of tumor")
     assert len(pd.read_csv(download(bench, "Predictions (CSV)", tmp_path))) == 60
+    bench.expect_text("set “Repeated ids” to")
+    bench.root.locator(".widget-dropdown:visible select").first.select_option(label="rename")
+    bench.expect_text("Repeated ids were numbered")
 
 
 def test_a_file_beyond_the_websocket_limit_arrives_and_its_names_stay_text(open_notebook, tmp_path):

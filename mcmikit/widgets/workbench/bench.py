@@ -42,8 +42,9 @@ class Workbench(Lab):
         self.sheet = FileChoice("sample sheet", self._uploads / "sheet")
         self.read, self.look = Step(self._read, self._draw_reading), Step(self._look, self._draw_overview)
         self.select = Step(self._select, self._draw_analysis, "Select and judge", _share_done)
+        labels = {name: control.description for name, control in (self.form.reading | self.form.controls).items()}
         for step in (self.read, self.look, self.select):
-            step.reword = self.form.reword
+            step.labels = labels | {"samples": "Upload sample sheet"}
         self.permute = Step(self._permute, self._draw_test, "Test", _share_done)
         self.plot, self.take_away = Step(self._plot, self._draw_plot), TakeAway(self._download, lambda: self.analysis)
         self.scoring = Scoring(self._uploads, self._download, lambda: self.analysis.panel if self.analysis else None)
@@ -142,7 +143,7 @@ class Workbench(Lab):
             offer(self.form.reading["sheet"], [("automatic", None), *((name, name) for name in sheets)])
             if is_read:
                 self.reading = reading
-                self.read.write(page.as_read(reading.data), page.items(map(self.form.reword, reading.data.notes)))
+                self.read.write(page.as_read(reading.data), page.items(map(self.read.reword, reading.data.notes)))
                 self.form.offer_qc(reading.data)
                 self._arrange()
         self.tabs.show_state()
@@ -157,7 +158,7 @@ class Workbench(Lab):
             self.form.follow(overview)
             columns = [name for name, column in overview.data.samples.items() if column.nunique() > 1]
             offer(self.tabs.colour, [(str(overview.settings.target), None), *((name, name) for name in columns)])
-        notes = page.items(self.form.reword(note) for note in overview.data.notes if note not in before)
+        notes = page.items(self.read.reword(note) for note in overview.data.notes if note not in before)
         self.tabs.read_notes.value = page.fragment(page.text(" ".join(overview.facts[:2])), notes)
         self.look.write(page.summary(overview))
         self.tabs.set_aside.description = f"Remove {some(overview.giveaways, 2)} from the features"

@@ -88,6 +88,15 @@ def offer(control: Any, options: list[tuple[str, Any]], wanted: Any = None) -> N
     control.index = next((values.index(each) for each in (before, wanted) if each is not None and each in values), 0)
 
 
+def spelling_controls() -> dict[str, Any]:
+    """The controls for what a file cannot tell about its own ids and numbers."""
+    return {
+        "repeated": menu("Repeated ids", *((each, each) for each in REPEATED)),
+        "decimal": menu("Decimal mark", _AUTO, ("point", "."), ("comma", ",")),
+        "encoding": _sized(w.Text(description="Encoding", placeholder="automatic", continuous_update=False), "170px"),
+    }
+
+
 class Form:
     """`reading`, `arranging` and `selecting` hold the controls that outdate each stage of the work."""
 
@@ -95,11 +104,7 @@ class Form:
         self.reading = {
             "orientation": menu("Samples are", _AUTO, ("rows", "rows"), ("columns", "columns")),
             "sheet": menu("Sheet", _AUTO),
-            "repeated": menu("Repeated ids", *((each, each) for each in REPEATED)),
-            "decimal": menu("Decimal mark", _AUTO, ("point", "."), ("comma", ",")),
-            "encoding": _sized(
-                w.Text(description="Encoding", placeholder="automatic", continuous_update=False), "170px"
-            ),
+            **spelling_controls(),
         }
         logs = ("none", "none"), ("take log2", "log"), ("values are log2 already", "logged")
         self.arranging = {
@@ -139,19 +144,6 @@ class Form:
 
     def row(self, *names: str) -> w.HBox:
         return row(*((self.controls | self.reading)[name] for name in names))
-
-    def reword(self, sentence: str) -> str:
-        """A note or an error that was written for code, with each argument called by its control's label.
-
-        >>> Form().reword("It is unclear. Pass orientation='rows' or orientation='columns'.")
-        "It is unclear. Set “Samples are” to 'rows' or “Samples are” to 'columns'."
-        """
-        labels = {name: control.description for name, control in (self.controls | self.reading).items()}
-        labels["samples"] = "sample sheet"
-        named = rf"(?<=[ (])({'|'.join(labels)})=(?=(['\d])?)"
-        sentence = re.sub(rf"\b([Pp])ass (?={named})", lambda verb: "Set " if verb[1] == "P" else "set ", sentence)
-        sentence = re.sub(named, lambda found: f"“{labels[found[1]]}”" + " to " * bool(found[2]), sentence)
-        return re.sub(r" \.(sample|feature)s\b", r" the \1 annotations", sentence)
 
     def settings(self) -> Settings:
         values = {name: control.value for name, control in self.controls.items() if not getattr(control, "disabled", 0)}

@@ -9,7 +9,8 @@ import ipywidgets as w
 from ...report import page
 from ...report.files import to_csv
 from ...report.panel import Panel, load_panel
-from ..job import button
+from ..job import button, row
+from .form import spelling_controls
 from .step import Step, says
 from .transfer import Download, FileChoice
 
@@ -23,6 +24,8 @@ class Scoring(w.VBox):
             for what in ("saved panel", "new samples", "covariates")
         )
         self.step, self._current = Step(self._score, self._draw), current
+        self.spelling = spelling_controls()
+        self.step.labels = {name: control.description for name, control in self.spelling.items()}
         self._save = button(
             "Predictions (CSV)", lambda: download.give("predictions.csv", to_csv(self.step.snapshot[1]))
         )
@@ -32,9 +35,9 @@ class Scoring(w.VBox):
             "names and units, in any order, and no target. If the panel was adjusted for covariates that the file "
             "lacks, add a sample sheet with them."
         )
-        parts = self.panel, self.new, self.sheet, self.step, self._save, self.step.result
-        super().__init__([says(how), *parts])
-        for choice in parts[:3]:
+        files, controls = (self.panel, self.new, self.sheet), self.spelling.values()
+        super().__init__([says(how), *files, row(*controls), self.step, self._save, self.step.result])
+        for choice in (*files, *controls):
             choice.observe(lambda _change: self.step.soon(self.refresh), "value")
 
     def refresh(self) -> None:
@@ -49,10 +52,12 @@ class Scoring(w.VBox):
             raise ValueError("There is no panel yet. Upload a saved one, or make one in step 3.")
         yield page.text(repr(panel)), None
         if self.new.value:
-            data = panel.read(self.new.value, self.sheet.value)
+            options = {name: control.value or None for name, control in self.spelling.items()}
+            data = panel.read(self.new.value, self.sheet.value, **options)
             said = panel.predict(data)
             more = page.text(f"The file has all {len(said):,} samples.") * (len(said) > _ROWS_SHOWN)
-            yield page.text(repr(panel)) + page.items(data.notes) + page.table(said.head(_ROWS_SHOWN)) + more, said
+            notes = page.items(map(self.step.reword, data.notes))
+            yield page.text(repr(panel)) + notes + page.table(said.head(_ROWS_SHOWN)) + more, said
 
     def _draw(self, snapshot: tuple[str, Any]) -> None:
         self.step.write(snapshot[0])
