@@ -69,14 +69,10 @@ class Prepare(TransformerMixin, BaseEstimator):
         self.basis_, self.profile_, self.typical_ = names[kept & measured & bool(self.normalise)], np.empty(0), 1.0
         if self.normalise == "reference":
             if self.reference not in names:
-                raise ValueError(
-                    f"To normalise by it, reference= must name a feature, not {self.reference!r}."
-                )
+                raise ValueError(f"To normalise by it, reference= must name a feature, not {self.reference!r}.")
             self.basis_, kept = names[names == self.reference], kept & (names != self.reference)
         if not kept.any():
-            raise ValueError(
-                f"No feature is left, as each has over {self.max_missing:.0%} gaps. Raise max_missing=."
-            )
+            raise ValueError(f"No feature is left, as each has over {self.max_missing:.0%} gaps. Raise max_missing=.")
         self.features_ = names[kept]
         self.changed_ = names[kept & measured & bool(self.normalise or self.log)]
         if self.normalise == "quotient":
