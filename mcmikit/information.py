@@ -73,6 +73,7 @@ class Binned:
         groups, about = self.everyone if groups is None else groups, self.classes if about is None else about
         return self._scan(features, *self._cells(groups, about))
 
+    @cached_property
     def entropies(self) -> np.ndarray:
         """H(feature) for each feature."""
         return self._scan(None, self.everyone, self.logs[-1])
@@ -175,7 +176,7 @@ def entropy(X: Any, *, bins: int = 3, binning: str = "quantile", missing: str = 
     """
     is_column = np.ndim(X) == 1
     binned = Binned(read_table(pd.Series(X).to_frame() if is_column else X), None, bins, binning, missing)
-    bits = pd.Series(binned.entropies() / binned.per_bit, binned.table.names, name="bits")
+    bits = pd.Series(binned.entropies / binned.per_bit, binned.table.names, name="bits")
     return float(bits.iloc[0]) if is_column else bits
 
 

@@ -1,9 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.pipeline import make_pipeline
 from tables import noise, signal
 
 import mcmikit as mk
+from mcmikit.evaluation import permutations
 from mcmikit.evaluation.covariates import Shuffler, read_covariates
 from mcmikit.evaluation.subsamples import Stability
 from mcmikit.inputs import read_table
@@ -99,3 +101,19 @@ def test_stability_tells_signal_from_noise():
     result = mk.stability(MIM, *signal(p=300))
     assert sorted(result.frequency.index[:3]) == ["g0", "g1", "g2"]
     assert result.index > 0.8 > 0.4 > mk.stability(MIM, *noise(60, 300)).index
+
+
+def test_shuffles_share_a_preparation_and_score_the_same(monkeypatch):
+    class Unknown(mk.Prepare):
+        """For all that the permutation test can tell, this learns from the target."""
+
+    X, y = np.random.default_rng(0).lognormal(size=(60, 20)), np.arange(60) % 2
+    fit, fitted = mk.Prepare.fit, []
+    monkeypatch.setattr(mk.Prepare, "fit", lambda self, *data: fitted.append(type(self)) or fit(self, *data))
+    monkeypatch.setattr(permutations, "_SECONDS_A_BATCH", np.inf)
+    shared, apart = (
+        mk.permutation_test(make_pipeline(kind(log=True), mk.MCMI()), X, y, 6, cv=3).null_scores
+        for kind in (mk.Prepare, Unknown)
+    )
+    np.testing.assert_array_equal(shared, apart)
+    assert (fitted.count(mk.Prepare), fitted.count(Unknown)) == (3 + 3, 3 + 6 * 3)

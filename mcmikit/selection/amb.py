@@ -19,7 +19,7 @@ def blankets(binned: Binned, min_relevance: float) -> tuple[list[np.ndarray], np
     Groups and their members come most relevant first. Both relevance and cover are symmetric uncertainties.
     """
     check_number("min_relevance", min_relevance, 0, 1)
-    marginal, entropies = binned.information(), binned.entropies()
+    marginal, entropies = binned.information(), binned.entropies
     relevance = RANKERS["su"](binned, marginal)
     left, groups = by_name(binned.table, ((marginal > 0) & (relevance >= min_relevance)).nonzero()[0]), []
     left = left[np.lexsort((-marginal[left], -relevance[left]))]

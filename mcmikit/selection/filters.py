@@ -46,8 +46,8 @@ def _chi_square(binned: Binned, marginal: np.ndarray) -> np.ndarray:
 # Each ranks by a score of the feature alone, from the binned data and I(f;c).
 RANKERS: dict[str, Callable[[Binned, np.ndarray], np.ndarray]] = {
     "mim": lambda binned, marginal: marginal / binned.per_bit,
-    "gainratio": lambda binned, marginal: marginal / np.maximum(binned.entropies(), 1),
-    "su": lambda binned, marginal: 2 * marginal / np.maximum(binned.entropies() + binned.uncertainty(), 1),
+    "gainratio": lambda binned, marginal: marginal / np.maximum(binned.entropies, 1),
+    "su": lambda binned, marginal: 2 * marginal / np.maximum(binned.entropies + binned.uncertainty(), 1),
     "chi2": _chi_square,
 }
 RANKERS["infogain"] = RANKERS["mim"]

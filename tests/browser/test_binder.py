@@ -8,7 +8,7 @@ from urllib.request import Request, urlopen
 import harness
 
 
-def test_a_fourth_kernel_replaces_the_one_idle_longest(tmp_path):
+def test_a_fourth_kernel_replaces_an_earlier_one(tmp_path):
     shutil.copytree(Path(__file__).parents[2] / "binder", tmp_path / "config")
     with harness.jupyterlab(tmp_path) as server:
 

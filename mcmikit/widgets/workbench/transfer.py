@@ -13,6 +13,8 @@ import anywidget
 import ipywidgets as w
 import traitlets
 
+from ...messages import NO_FORMULAS
+
 _HERE = Path(__file__).parent
 
 
@@ -96,7 +98,7 @@ class FileChoice(w.HBox):
         if not is_typed:
             self._is_clearing, self.typed.value = True, ""
             self._is_clearing = False
-        self._name.value = "" if chosen is None else f'<b class="mathjax_ignore">{escape(chosen.name)}</b>'
+        self._name.value = "" if chosen is None else f'<b class="{NO_FORMULAS}">{escape(chosen.name)}</b>'
         self._clear.layout.display = "none" if chosen is None else None
         if chosen == self.value:  # its content may be new
             self.notify_change(traitlets.Bunch(name="value", old=chosen, new=chosen, owner=self, type="change"))
